@@ -62,6 +62,8 @@ class Settings:
 
 
 DEFAULTS = Settings()
+RECOGNIZER = ("model", "labels", "vocabulary", "device", "runtime", "threads")
+"""The settings that make a recognizer."""
 
 
 @dataclass(frozen=True, kw_only=True)

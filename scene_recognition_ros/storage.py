@@ -1,5 +1,6 @@
 """Reading users' files, and writing our own so that a crash loses nothing."""
 
+import fcntl
 import hashlib
 import os
 import shutil
@@ -7,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
@@ -30,7 +32,13 @@ def fingerprint(*parts: object) -> str:
 
 
 def file_sha256(path: Path) -> str:
-    """Hash a file of any size in constant memory."""
+    """Hash a file of any size in constant memory, and only once while it stays unchanged."""
+    status = path.stat()
+    return _sha256(path.resolve(), status.st_size, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=64)
+def _sha256(path: Path, *_state: int) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(2**20):
@@ -65,6 +73,17 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         raise SceneError(
             f"Cannot write in {parent}: {error.strerror or error}. Free some space, or choose a writable folder."
         ) from error
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Wait until no other process or thread holds a folder, and hold it. A process that dies lets go."""
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
 
 
 @contextmanager

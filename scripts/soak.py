@@ -9,7 +9,8 @@ from pathlib import Path
 from statistics import median
 
 from scene_recognition_ros.evaluation.benchmark.footage import FORMATS, footage
-from scene_recognition_ros.ros.rig import keep_traffic_local, rig, scene_node_command
+from scene_recognition_ros.ros.rig import camera_messages, keep_traffic_local, rig, scene_node_command
+from scene_recognition_ros.settings import Settings
 from scene_recognition_ros.sources.photos import list_photos
 
 MAX_MEMORY_GROWTH, MAX_DELAY_GROWTH = 0.02, 0.5
@@ -22,9 +23,9 @@ options = parser.parse_args()
 
 keep_traffic_local()
 loads = []
-with rig(scene_node_command(max_rate=options.max_rate)) as bench:
-    bench.show(footage(list_photos(options.frames) if options.frames else ()), FORMATS[0])
-    bench.measure(30)
+with rig(scene_node_command(Settings(max_rate=options.max_rate))) as bench:
+    bench.show(camera_messages(footage(list_photos(options.frames) if options.frames else ()), FORMATS[0]))
+    bench.play(30)
     for minute in range(1, options.minutes + 1):
         loads.append(load := bench.measure(60))
         print(

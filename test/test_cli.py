@@ -100,21 +100,14 @@ def test_taught_rooms_are_recognised_listed_and_forgotten(cli, photos, tmp_path,
 
 
 def test_the_benchmark_compares_with_the_peer(cli, photos, tmp_path):
-    arguments = (
-        "--data",
-        photos,
-        "--train",
-        photos,
-        "--walk",
-        photos / "garage",
-        5,
-        "garage",
-        "--plot",
-        tmp_path / "plot.png",
-    )
+    walks = ["--walk", photos / "garage", 1, "garage", "--walk", photos / "coffee_shop", 1, "-"]
+    arguments = ["--data", photos, "--train", photos, *walks, "--plot", tmp_path / "plot.png"]
     rows = cli("bench", "--json", *arguments, "--interfaces").json
-    assert [row["value"] for row in rows if row["unit"] == "top-1"] == [1] * 6
-    assert all(row["ratio"] == row["value"] / row["peer"] for row in rows if row["contender"] == "fast")
+    assert [row["value"] for row in rows if row["unit"] == "top-1"] == [1] * 7
+    assert all(row["ratio"] == row["value"] / row["peer"] for row in rows if row["peer"])
+    assert [(row["case"], row["value"] < 1.5) for row in rows if "splices" in row["case"]] == [
+        ("3 splices into garage", True)
+    ]
     assert Image.open(tmp_path / "plot.png").width > 500
 
 

@@ -103,6 +103,13 @@ def test_both_nodes_together_and_a_pose_in_the_wrong_frame(robot, garage, kind):
     assert room_at(robot, 3, 3) == "unknown"
 
 
+def test_frames_with_no_stamps_are_named_as_the_cause(robot):
+    frames = robot.publisher("scene_scores", SceneLabel)
+    start(robot, pose_topic="pose")
+    robot.until(lambda: frames.publish(scores(0, "kitchen")) or "stamps are zero" in robot.log)
+    assert room_at(robot, 2, 4) == "unknown"
+
+
 def test_a_damaged_map_file_is_not_overwritten(robot):
     (robot.folder / "rooms.map").write_text("precious")
     assert start(robot, pose_topic="pose").wait(60) == 1

@@ -1,24 +1,17 @@
 """Model folders and caches: damaged, shared or unwritable, they never give a wrong model."""
 
 import json
-import os
 import shutil
 import sqlite3
-import subprocess
-import sys
-import threading
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from scene_recognition_ros.errors import SceneError
-from scene_recognition_ros.recognition import hub
 from scene_recognition_ros.recognition.channels import head_network
 from scene_recognition_ros.recognition.model_folder import load_model, presets, save_model
 from scene_recognition_ros.runtime.onnx_runtime import CpuRuntime
@@ -62,39 +55,23 @@ def test_a_file_cut_short_is_refused(folder, pattern):
         load_model(folder)
 
 
-def test_other_pretrained_weights_are_refused(tmp_path):
-    (tmp_path / "model.safetensors").write_bytes(b"half a download")
-    with pytest.raises(SceneError, match="not the file"):
-        hub.fetch_weights(str(tmp_path), "model.safetensors", "0" * 64)
-
-
-def test_a_failed_download_says_what_to_do(tmp_path, garage):
-    class Refusing(BaseHTTPRequestHandler):
-        def do_HEAD(self):
-            self.send_error(403)
-
-        do_GET = do_HEAD  # noqa: N815
-
-    with HTTPServer(("127.0.0.1", 0), Refusing) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        Image.fromarray(garage).save(tmp_path / "a.png")
-        empty = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "HF_HUB_CACHE": str(tmp_path),
-            "SCENE_RECOGNITION_CACHE": str(tmp_path),
-        }
-        command = [sys.executable, "-m", "scene_recognition_ros.cli", "classify", tmp_path / "a.png"]
-        run = subprocess.run(command, env=os.environ | empty, capture_output=True, text=True, check=False)
-        server.shutdown()
-    assert (run.returncode, "scene-recognition download" in run.stderr, "Traceback" in run.stderr) == (2, True, False)
-
-
 def test_a_damaged_export_is_made_again(own_cache):
     network, inputs = head_network(load_model("zero-shot")), np.eye(2, 512, dtype=np.float32)
-    expected = CpuRuntime(1).load(network)(*inputs)
+    expected = CpuRuntime(1).load(network)(*inputs)()
     (path,) = (own_cache / "onnx").iterdir()
     path.write_bytes(path.read_bytes()[:-2000] + b"\x7f" * 2000)
-    np.testing.assert_array_equal(CpuRuntime(1).load(network)(*inputs), expected)
+    np.testing.assert_array_equal(CpuRuntime(1).load(network)(*inputs)(), expected)
+
+
+def fuse_unit_vectors(_):
+    return CpuRuntime(1).load(head_network(load_model("zero-shot")))(*np.eye(2, 512, dtype=np.float32))()[2]
+
+
+def test_two_processes_export_at_once(own_cache):
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        answers = list(pool.map(fuse_unit_vectors, range(2)))
+    np.testing.assert_allclose([answer[:2] for answer in [*answers, fuse_unit_vectors(None)]], 0.5**0.5, rtol=1e-6)
+    assert [path.suffix for path in (own_cache / "onnx").iterdir()] == [".onnx"]
 
 
 def test_damaged_vectors_count_as_missing(own_cache):

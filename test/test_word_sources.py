@@ -49,7 +49,7 @@ def test_the_text_channel_follows_the_words_and_not_the_picture(garage):
         "bathroom": ["toilet", "sink"],
         "office": ["laptop", "66"],
     }.items():
-        reading = recognizer.channels.read(garage, None, lambda found=found: [(name, 0.9) for name in found])
+        reading = recognizer.channels.read([None], None, lambda found=found: [(name, 0.9) for name in found])
         scores = recognizer.channel_scores(recognizer(garage, lambda *_, reading=reading: reading).embeddings)["text"]
         assert recognizer.labels[scores.argmax()] == room
     assert recognizer(garage).image_weight == 1

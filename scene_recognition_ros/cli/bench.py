@@ -2,17 +2,19 @@
 
 import argparse
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from scene_recognition_ros.arrays import Rgb
 from scene_recognition_ros.cli import options as shared
 from scene_recognition_ros.cli.output import print_json, print_table
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.evaluation.benchmark.map_speed import map_updates
 from scene_recognition_ros.evaluation.benchmark.measurement import Measurement
 from scene_recognition_ros.evaluation.benchmark.plot import plot
+from scene_recognition_ros.evaluation.benchmark.walks import Walk, over_time
 from scene_recognition_ros.recognition.labels import load_labels
 from scene_recognition_ros.recognition.model_folder import load_model
 from scene_recognition_ros.recognition.recognizer import Recognizer
@@ -25,7 +27,8 @@ from scene_recognition_ros.storage import write_atomically
 
 log = logging.getLogger(__name__)
 
-_INTERFACES = ("python", "cli", "map", "node")
+_WITHOUT_ROS, _WITH_ROS = ("python", "cli", "map"), ("node", "faults")
+_INTERFACES = _WITHOUT_ROS + _WITH_ROS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,10 +56,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Measure, and print each figure beside the peer's."""
     if options.interfaces is None:
-        options.interfaces = _INTERFACES if find_spec("rclpy") else _INTERFACES[:-1]
+        options.interfaces = _INTERFACES if find_spec("rclpy") else _WITHOUT_ROS
     if options.random_weights and (options.data or options.train):
         raise SceneError("Random weights have no accuracy. Leave --data and --train out.")
-    if "node" in options.interfaces:
+    if set(options.interfaces) & set(_WITH_ROS):
         require_ros()
     settings = shared.settings_of(options, DEFAULTS)
     settings = replace(settings, device=choose_device(settings.device, settings.runtime))
@@ -77,7 +80,7 @@ def _measure(options: argparse.Namespace, settings: Settings) -> Iterator[Measur
     from scene_recognition_ros.evaluation.benchmark.peer import Peer
     from scene_recognition_ros.evaluation.benchmark.random_weights import with_random_weights
 
-    walks = [accuracy.Walk.parse(*given) for given in options.walk]
+    walks = [Walk.parse(*given) for given in options.walk]
     data = {folder: load_dataset(folder) for folder in options.data}
     chosen = {
         name: replace(settings, model=str(with_random_weights(load_model(name))) if options.random_weights else name)
@@ -95,6 +98,8 @@ def _measure(options: argparse.Namespace, settings: Settings) -> Iterator[Measur
     for walk in walks:
         labels = given or next(iter(ours.values())).labels
         yield from contest.walk(walk, list(dict.fromkeys(filter(None, [*labels, walk.label]))))
+    for name, recognizer in ours.items():
+        yield from over_time(name, recognizer, walks)
 
     frames = footage.footage(list_photos(walks[0].folder) if walks else ())
     if "map" in options.interfaces:
@@ -105,12 +110,22 @@ def _measure(options: argparse.Namespace, settings: Settings) -> Iterator[Measur
             yield from speed.python_calls(name, recognizer, peer, frames)
         if "cli" in options.interfaces:
             yield from speed.command_lines(name, chosen[name], peer, frames)
-        if "node" in options.interfaces:
-            from scene_recognition_ros.ros.node_benchmark import node_loads
-            from scene_recognition_ros.ros.rig import keep_traffic_local
+        if set(options.interfaces) & set(_WITH_ROS):
+            yield from _over_dds(options.interfaces, name, chosen[name], speed.peer_arguments(peer, settings), frames)
 
-            keep_traffic_local()
-            yield from node_loads(name, chosen[name], speed.peer_arguments(peer, settings), frames)
+
+def _over_dds(
+    interfaces: Sequence[str], name: str, settings: Settings, peer_arguments: Sequence[str], frames: Sequence[Rgb]
+) -> Iterator[Measurement]:
+    from scene_recognition_ros.ros.fault_benchmark import recoveries
+    from scene_recognition_ros.ros.node_benchmark import node_loads
+    from scene_recognition_ros.ros.rig import keep_traffic_local
+
+    keep_traffic_local()
+    if "node" in interfaces:
+        yield from node_loads(name, settings, peer_arguments, frames)
+    if "faults" in interfaces:
+        yield from recoveries(name, settings, frames)
 
 
 def _cells(row: Measurement) -> list[str]:

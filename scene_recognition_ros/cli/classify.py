@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -17,11 +18,13 @@ from scene_recognition_ros.sources.frame import SECOND, Frame
 from scene_recognition_ros.sources.inputs import Input, open_input
 from scene_recognition_ros.tracking.replay import replay
 
+log = logging.getLogger(__name__)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="An image, folder, video, bag or webcam number.")
-    shared.add_settings(parser, *shared.RECOGNIZER)
+    shared.add_inputs(parser)
+    shared.add_recognizer(parser)
     shared.add_fps(parser)
     shared.add_stream_options(parser)
     parser.add_argument("--unfiltered", action="store_true", help="For a stream, print each frame's own answer.")
@@ -36,13 +39,12 @@ def run(options: argparse.Namespace) -> int:
     show = _show_json if options.json else _csv_writer() if options.csv else _show_text
     status = 0
     for name in options.inputs:
-        problems, usable = Problems(), 0
+        usable = 0
         with open_input(name, fps=options.fps, cameras=options.camera) as source:
+            say = Problems().say if source.stream else log.warning  # every bad photo is named
             for frame, answer in _answers(recognizer(), source, settings, unfiltered=options.unfiltered):
                 if isinstance(answer, SceneError):
-                    (problems if source.stream else Problems()).say(
-                        f"{frame.source}: {answer}" if frame.camera else str(answer)
-                    )
+                    say(f"{frame.source}: {answer}" if frame.camera else str(answer))
                 show(frame, Scene(status=Status.ERROR) if isinstance(answer, SceneError) else answer)
                 usable += isinstance(answer, Scene)
         if not usable:
@@ -56,10 +58,10 @@ def _answers(
 ) -> Iterator[tuple[Frame, Scene | SceneError]]:
     if source.stream:
         for frame, update in replay(recognizer, source.frames, settings):
-            yield (
-                frame,
-                update if isinstance(update, SceneError) else update.recognition if unfiltered else update.scene,
-            )
+            if isinstance(update, SceneError):
+                yield frame, update
+            else:
+                yield frame, update.recognition if unfiltered else update.scene
         return
     for frame in source.frames:
         try:

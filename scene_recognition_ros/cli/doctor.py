@@ -23,7 +23,7 @@ _REINSTALL = "Run scripts/setup-env, and activate its venv."
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    shared.add_settings(parser, *shared.RECOGNIZER)
+    shared.add_recognizer(parser)
     parser.add_argument("--camera", default=DEFAULTS.cameras[0], metavar="TOPIC", help="Default: %(default)s.")
     shared.add_json(parser)
 

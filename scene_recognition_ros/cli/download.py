@@ -9,7 +9,7 @@ from scene_recognition_ros.recognition.recognizer import Recognizer
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    shared.add_settings(parser, *shared.RECOGNIZER)
+    shared.add_recognizer(parser)
 
 
 def run(options: argparse.Namespace) -> None:

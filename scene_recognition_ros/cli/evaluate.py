@@ -6,7 +6,6 @@ from pathlib import Path
 
 from scene_recognition_ros.cli import options as shared
 from scene_recognition_ros.cli.output import print_json, print_table
-from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.evaluation.bags import evaluate_bag, evaluate_recorded
 from scene_recognition_ros.evaluation.photos import evaluate_photos
 from scene_recognition_ros.evaluation.report import render_report
@@ -17,20 +16,16 @@ from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.settings import Settings
 from scene_recognition_ros.sources.bag import open_bag
 from scene_recognition_ros.sources.bag_frames import choose_cameras
-from scene_recognition_ros.sources.datasets import label_names, load_dataset
+from scene_recognition_ros.sources.datasets import label_names
 from scene_recognition_ros.sources.inputs import is_bag
 from scene_recognition_ros.storage import write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument(
-        "data", type=Path, metavar="FOLDER|BAG", help="A subfolder for each room, a data set, or a bag."
-    )
-    shared.add_settings(parser, *shared.RECOGNIZER)
-    shared.add_split(parser)
+    shared.add_labelled_data(parser)
+    shared.add_recognizer(parser)
     shared.add_ten_crop(parser)
-    shared.add_truth(parser)
     shared.add_stream_options(parser)
     parser.add_argument(
         "--recorded", nargs="?", const="/scene_label", metavar="TOPIC", help="Score the labels that the bag holds."
@@ -76,9 +71,7 @@ def _bag(options: argparse.Namespace, settings: Settings) -> Evaluation:
 
 
 def _photos(options: argparse.Namespace, settings: Settings) -> Evaluation:
-    if options.truth or options.truth_topic or options.recorded:
-        raise SceneError(f"{options.data} is not a bag. The truth of photos is the name of their subfolder.")
-    dataset = load_dataset(options.data, split=options.split, seed=options.seed)
+    dataset = shared.dataset_of(options)
     samples = dataset.test or dataset.train
     labels = settings.labels or [name for name in label_names(samples) if plain(name) != UNKNOWN]
     return evaluate_photos(Recognizer.from_settings(settings, labels=labels), samples, ten_crop=options.ten_crop)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -25,6 +26,8 @@ from scene_recognition_ros.tracking.rooms.picture import draw_map
 from scene_recognition_ros.tracking.rooms.room_map import Sighting
 from scene_recognition_ros.tracking.rooms.rules import read_rules, unmatched
 
+log = logging.getLogger(__name__)
+
 _MAP_SETTINGS = (
     *("map_topic", "map_frame", "pose_topic", "camera_yaw", "camera_info_topic"),
     *("field_of_view", "max_range", "rules", "robot_radius", "settle_seconds"),
@@ -39,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recorded", nargs="?", const="/scene_scores", metavar="TOPIC", help="Use the scores that the bag holds."
     )
-    shared.add_settings(parser, *shared.RECOGNIZER, "max_rate", defaults=DEFAULTS)
+    shared.add_recognizer(parser)
+    shared.add_settings(parser, "max_rate", defaults=DEFAULTS)
     shared.add_camera(parser)
     shared.add_settings(parser, *_MAP_SETTINGS, defaults=MAP_DEFAULTS)
     shared.add_json(parser)
@@ -62,7 +66,7 @@ def run(options: argparse.Namespace) -> None:
         room_map = map_bag(bag, sightings, settings, walls)
     layout = room_map.layout()
     if doubt := unmatched(rules, layout.labels):
-        Problems().say(doubt)
+        log.warning(doubt)
     rooms = layout.find("", robot_radius=settings.robot_radius)
     listing = {"labels": layout.labels, "rooms": [asdict(room) | {"goal": room.goal._asdict()} for room in rooms]}
     save_map(room_map.evidence, options.out / "rooms.map", frame=settings.map_frame)

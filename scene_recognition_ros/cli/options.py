@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from scene_recognition_ros.errors import SceneError
-from scene_recognition_ros.settings import DEFAULTS, coerce
+from scene_recognition_ros.settings import DEFAULTS, RECOGNIZER, coerce
 from scene_recognition_ros.sources.bag import Bag
-from scene_recognition_ros.sources.datasets import SPLITS
+from scene_recognition_ros.sources.datasets import SPLITS, Dataset, load_dataset
 from scene_recognition_ros.sources.truth import Truth, read_truth, topic_truth
 
 Values = TypeVar("Values")
 
-RECOGNIZER = ("model", "labels", "vocabulary", "device", "runtime", "threads")
 REPLAY_DEFAULTS = replace(DEFAULTS, max_rate=0.0)
 """A replay has no robot to leave the CPU to, so it takes every frame."""
 
@@ -35,6 +34,48 @@ def add_settings(parser: argparse.ArgumentParser, *names: str, defaults: Any = R
                 help=field.metadata["description"] + shown,
                 **reading,
             )
+
+
+def add_recognizer(parser: argparse.ArgumentParser) -> None:
+    """Offer the choice of a model, its labels and its device."""
+    add_settings(parser, *RECOGNIZER)
+
+
+def add_inputs(parser: argparse.ArgumentParser, count: str = "+") -> None:
+    """Take anything that has frames."""
+    parser.add_argument("inputs", nargs=count, metavar="INPUT", help="An image, folder, video, bag or webcam number.")
+
+
+def add_labelled_data(parser: argparse.ArgumentParser) -> None:
+    """Take photos and how to split them, or a bag and the two ways to say which room it is in."""
+    parser.add_argument(
+        "data", type=Path, metavar="FOLDER|BAG", help="A subfolder for each room, a data set, or a bag."
+    )
+    parser.add_argument("--split", choices=SPLITS, default=SPLITS[0], help="The publisher's split, or a random one.")
+    parser.add_argument("--seed", type=between(0, 2**31, int), default=0, help="For the split, and for training.")
+    truth = parser.add_mutually_exclusive_group()
+    truth.add_argument(
+        "--truth", type=Path, metavar="FILE", help="For a bag: a CSV file of start,end,label in seconds."
+    )
+    truth.add_argument(
+        "--truth-topic", metavar="TOPIC", help="For a bag: its String or SceneLabel topic of true rooms."
+    )
+
+
+def dataset_of(options: argparse.Namespace) -> Dataset:
+    """Read the photos that the options name."""
+    if any(getattr(options, name, None) for name in ("truth", "truth_topic", "recorded")):
+        raise SceneError(f"{options.data} is not a bag. The truth of photos is the name of their subfolder.")
+    return load_dataset(options.data, split=options.split, seed=options.seed)
+
+
+def truth_of(options: argparse.Namespace, bag: Bag) -> Truth:
+    """Read the truth that the options name."""
+    if options.truth_topic:
+        return topic_truth(bag, options.truth_topic)
+    if options.truth:
+        return read_truth(options.truth)
+    raise SceneError(f"{bag.path} is a bag, so it needs --truth FILE.csv or --truth-topic TOPIC.")
 
 
 def add_stream_options(parser: argparse.ArgumentParser) -> None:
@@ -58,32 +99,6 @@ def add_fps(parser: argparse.ArgumentParser, default: float | None = None) -> No
         default=default,
         help="Take a folder as a stream, at this many frames a second.",
     )
-
-
-def add_truth(parser: argparse.ArgumentParser) -> None:
-    """Offer the two ways to say which room a bag is in."""
-    truth = parser.add_mutually_exclusive_group()
-    truth.add_argument(
-        "--truth", type=Path, metavar="FILE", help="For a bag: a CSV file of start,end,label in seconds."
-    )
-    truth.add_argument(
-        "--truth-topic", metavar="TOPIC", help="For a bag: its String or SceneLabel topic of true rooms."
-    )
-
-
-def truth_of(options: argparse.Namespace, bag: Bag) -> Truth:
-    """Read the truth that the options name."""
-    if options.truth_topic:
-        return topic_truth(bag, options.truth_topic)
-    if options.truth:
-        return read_truth(options.truth)
-    raise SceneError(f"{bag.path} is a bag, so it needs --truth FILE.csv or --truth-topic TOPIC.")
-
-
-def add_split(parser: argparse.ArgumentParser) -> None:
-    """Offer the choice of how a data set is split."""
-    parser.add_argument("--split", choices=SPLITS, default=SPLITS[0], help="The publisher's split, or a random one.")
-    parser.add_argument("--seed", type=between(0, 2**31, int), default=0, help="For the split, and for training.")
 
 
 def add_ten_crop(parser: argparse.ArgumentParser) -> None:

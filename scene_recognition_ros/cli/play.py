@@ -19,7 +19,7 @@ _PHOTO_SECONDS = 3
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    parser.add_argument("inputs", nargs="+", metavar="INPUT", help="An image, folder, video, bag or webcam number.")
+    shared.add_inputs(parser)
     parser.add_argument("--topic", default=DEFAULTS.cameras[0], help="Where to publish. Default: %(default)s.")
     shared.add_fps(parser, 5.0)
     shared.add_camera(parser)

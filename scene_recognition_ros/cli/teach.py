@@ -14,6 +14,7 @@ from scene_recognition_ros.recognition.model_folder import SPEC_FILE, load_model
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.recognition.scene import Recognition
 from scene_recognition_ros.recognition.taught_file import check_teachable, copy_rooms, forget, read_rooms, teach
+from scene_recognition_ros.settings import DEFAULTS
 from scene_recognition_ros.sources.inputs import open_input
 from scene_recognition_ros.tracking.camera_clock import RateLimit
 
@@ -23,7 +24,7 @@ _STREAM_RATE, _WEBCAM_SECONDS = 2.0, 10.0
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     parser.add_argument("name", nargs="?", metavar="NAME", help="What to call the place.")
-    parser.add_argument("inputs", nargs="*", metavar="INPUT", help="Images, folders, videos, bags or a webcam number.")
+    shared.add_inputs(parser, "*")
     parser.add_argument(
         "--out",
         type=Path,
@@ -34,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--list", action="store_true", help="Only list the taught places.")
     action.add_argument("--forget", action="store_true", help="Forget NAME.")
-    shared.add_settings(parser, *shared.RECOGNIZER)
+    shared.add_recognizer(parser)
     shared.add_camera(parser)
     shared.add_json(parser)
 
@@ -57,11 +58,7 @@ def run(options: argparse.Namespace) -> None:
 def _teach(options: argparse.Namespace) -> None:
     settings, exists = shared.settings_of(options, shared.REPLAY_DEFAULTS), (options.out / SPEC_FILE).exists()
     model = load_model(options.out if exists else settings.model)
-    if (
-        exists
-        and settings.model != shared.REPLAY_DEFAULTS.model
-        and load_model(settings.model).spec.weights != model.spec.weights
-    ):
+    if exists and settings.model != DEFAULTS.model and load_model(settings.model).spec.weights != model.spec.weights:
         raise SceneError(
             f"{options.out} holds another model than {settings.model}. Leave --model out, or choose a new folder."
         )

@@ -41,9 +41,8 @@ def ablate(
                 write_atomically(result, json.dumps(figures, indent=1).encode())
             figures = json.loads(read_text(result))
             runs.append(figures | figures["channels"] | {"mistakes_led_by_image": figures["mistakes_led_by"]["image"]})
-        table[name] = {key: _over_seeds([run[key] for run in runs]) for key in FIGURES} | {
-            "sources": runs[0]["sources"]
-        }
+        summary = {key: _over_seeds([run[key] for run in runs]) for key in FIGURES}
+        table[name] = summary | {"sources": runs[0]["sources"]}
     return table
 
 

@@ -77,9 +77,7 @@ def _summarise(
     if not filtered.tally.total:
         raise SceneError("No label falls inside the truth's intervals. Their times are seconds from the bag's start.")
     figures = {"seconds": filtered.tally.total, **more, **filtered.summary()}
-    return Evaluation(
-        figures=figures | {"unfiltered": unfiltered.summary() if unfiltered else None},
-        tally=filtered.tally,
-        timelines={"truth": list(truth.during(0, filtered.runs[-1].end))}
-        | {n: line.runs for n, line in timelines.items()},
-    )
+    figures["unfiltered"] = unfiltered.summary() if unfiltered else None
+    runs = {name: line.runs for name, line in timelines.items()}
+    true_runs = list(truth.during(0, filtered.runs[-1].end))
+    return Evaluation(figures=figures, tally=filtered.tally, timelines={"truth": true_runs, **runs})

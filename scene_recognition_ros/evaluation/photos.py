@@ -48,7 +48,8 @@ def evaluate_photos(recognizer: Recognizer, samples: Sequence[Sample], *, ten_cr
         sums.update(top5=int(truth in dict(best)), unknown=int(recognition.label == UNKNOWN))
         loss -= math.log(max(recognition.scores[recognition.labels.index(truth)], 1e-12))
         objects += [words.counts.sum() for words in recognition.words] or 0
-    if not (count := round(tally.total)) and not sums["outside"]:
+    count, others = round(tally.total), sums["outside"]
+    if not count and not others:
         raise SceneError("None of the photos could be read.")
 
     def mean(total: float) -> float | None:
@@ -62,9 +63,7 @@ def evaluate_photos(recognizer: Recognizer, samples: Sequence[Sample], *, ten_cr
         "top5": mean(sums["top5"]),
         "loss": mean(loss),
         "unknown_share": mean(sums["unknown"]),
-        "outside": {"photos": sums["outside"], "unknown_share": sums["outside_unknown"] / sums["outside"]}
-        if sums["outside"]
-        else None,
+        "outside": {"photos": others, "unknown_share": sums["outside_unknown"] / others} if others else None,
         **account.summary(),
         "sources": [
             {"source": spec.name or spec.kind, "vocabulary": len(source.vocabulary), "objects_per_photo": mean(total)}

@@ -31,7 +31,7 @@ small { color: #5b6475 }
 
 def render_report(evaluation: Evaluation, title: str) -> str:
     """Return the page."""
-    figures = evaluation.figures
+    figures, cards = evaluation.figures, "".join(map(_mistake, evaluation.mistakes))
     top = {
         "Figures": _table(headline_rows(figures)),
         "Reliability": _reliability(evaluation.tally),
@@ -40,9 +40,7 @@ def render_report(evaluation: Evaluation, title: str) -> str:
     below = {
         "Timeline": _timelines(evaluation.timelines),
         "Confusion": _confusion(evaluation.tally),
-        "Worst mistakes": "".join(map(_mistake, evaluation.mistakes)).join(('<div class="cards">', "</div>"))
-        if evaluation.mistakes
-        else "",
+        "Worst mistakes": cards and f'<div class="cards">{cards}</div>',
         "Classes": _table(class_rows(figures)),
     }
     return (

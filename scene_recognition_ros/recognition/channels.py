@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,11 +19,14 @@ from scene_recognition_ros.recognition.words.source import Detections, Detector,
 from scene_recognition_ros.recognition.words.text import text_vector
 from scene_recognition_ros.recognition.words.topic import TopicSource
 from scene_recognition_ros.runtime.network import Network, Runtime
-from scene_recognition_ros.storage import fingerprint
+from scene_recognition_ros.storage import file_sha256, fingerprint
 from scene_recognition_ros.vector_cache import VectorCache
 
 if TYPE_CHECKING:
     from torch import nn
+
+Pending = Callable[[], Array]
+"""Waits for a network that has been started, and returns its vector."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,9 @@ def head_network(model: Model) -> Network:
         return head
 
     widths = (spec.image_width, spec.text_width)
-    identity = fingerprint(widths, spec.fusion, spec.open_set, spec.dense_words, spec.backbone is None, digest(tensors))
+    design = spec.fusion, spec.open_set, spec.dense_words, spec.backbone is None
+    code = file_sha256(Path(__file__).with_name("head.py"))  # so that no release runs an earlier one's export
+    identity = fingerprint(widths, design, code, digest(tensors))
     return Network(name="head", fingerprint=identity, build=build, widths=widths)
 
 
@@ -84,18 +90,24 @@ class Channels:
             for observe, observer in zip(self._observers, observers, strict=True)
         ]
 
-    def image_features(self, rgb: Rgb) -> Array:
-        """Run the image channel's backbone."""
-        return self._image(rgb) if self._image else np.zeros(self._spec.image_width, np.float32)
+    def image_features(self, rgb: Rgb) -> Pending:
+        """Start the image channel's backbone."""
+        return self._image(rgb) if self._image else lambda: np.zeros(self._spec.image_width, np.float32)
 
-    def read(self, rgb: Rgb, features: Array, detections: Detections | None = None) -> Reading | None:
-        """Run the word sources. None means that they have nothing to say, and leaves the image channel alone."""
+    def observe(self, rgb: Rgb) -> list[Pending | None]:
+        """Start each word source that has a network of its own."""
+        return [observe(rgb) if observe else None for observe in self._observers]
+
+    def read(
+        self, observations: Sequence[Pending | None], features: Array, detections: Detections | None = None
+    ) -> Reading | None:
+        """Return the sources' words. None means that they have nothing to say, and leaves the image channel alone."""
         words = []
-        for source, observe in zip(self.sources, self._observers, strict=True):
+        for source, observation in zip(self.sources, observations, strict=True):
             if isinstance(source, TopicSource):
                 words.append(source.words(source.observe(detections)))
             else:
-                words.append(source.words(observe(rgb) if observe else features))
+                words.append(source.words(observation() if observation else features))
         if not words:
             return None
         vector = self._text_vector(words)
@@ -104,7 +116,7 @@ class Channels:
     def fuse(self, features: Array, reading: Reading | None) -> tuple[Embeddings, float]:
         """Return i, t and h, and the gate's mean."""
         vector = reading.vector if reading else np.zeros(self._spec.text_width, np.float32)
-        i, t, h, g = self._head(features, vector)
+        i, t, h, g = self._head(features, vector)()
         if not np.isfinite(h).all():
             raise SceneError("The model gave values that are not numbers. Try the runtime auto, or train it again.")
         if reading is None:
@@ -112,26 +124,32 @@ class Channels:
         return Embeddings(i if self._image else None, t, h), float(g.mean())
 
 
-def _load(observer: Network | Detector, runtime: Runtime, device: str) -> Callable[[Rgb], Array]:
+def _load(observer: Network | Detector, runtime: Runtime, device: str) -> Callable[[Rgb], Pending]:
     if isinstance(observer, Detector):
         observe, lock = observer.load(device), threading.Lock()  # other libraries' predictors keep state
 
-        def one_at_a_time(rgb: Rgb) -> Array:
+        def one_at_a_time(rgb: Rgb) -> Pending:
             with lock:
-                return observe(rgb)
+                observation = observe(rgb)
+            return lambda: observation
 
         return one_at_a_time
     run = runtime.load(observer)
-    return lambda rgb: run(rgb)[0]
+
+    def start(rgb: Rgb) -> Pending:
+        outputs = run(rgb)
+        return lambda: outputs()[0]
+
+    return start
 
 
-def _remembering(observe: Callable[[Rgb], Array], name: str) -> Callable[[Rgb], Array]:
+def _remembering(observe: Callable[[Rgb], Pending], name: str) -> Callable[[Rgb], Pending]:
     cache = VectorCache(f"pictures-{name}")
 
-    def remembered(rgb: Rgb) -> Array:
+    def remembered(rgb: Rgb) -> Pending:
         key = digest({str(rgb.shape): rgb})
         if not (found := cache.get([key])):
-            cache.put(found := {key: observe(rgb)})
-        return found[key]
+            cache.put(found := {key: observe(rgb)()})
+        return lambda: found[key]
 
     return remembered

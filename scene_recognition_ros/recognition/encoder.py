@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scene_recognition_ros.arrays import Array, unit
+from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition import hub
 from scene_recognition_ros.recognition.spec import EncoderSpec
 from scene_recognition_ros.runtime.network import Network
@@ -31,11 +32,14 @@ _MAX_CHARACTERS = 1000
 
 def describe_encoder(repository: str) -> EncoderSpec:
     """Read from a repository what a model folder has to remember of it."""
-    from safetensors import safe_open
+    from safetensors import SafetensorError, safe_open
 
     config, weights = hub.fetch_json(repository, CONFIG_FILE), hub.fetch(repository, WEIGHTS_FILE)
-    with safe_open(weights, "np") as tensors:
-        logit_scale = float(np.exp(tensors.get_tensor("logit_scale")).item())
+    try:
+        with safe_open(weights, "np") as tensors:
+            logit_scale = float(np.exp(tensors.get_tensor("logit_scale")).item())
+    except SafetensorError as error:
+        raise SceneError(f"{weights} is damaged, or is not an open_clip model. Copy it again.") from error
     return EncoderSpec(
         repository=repository,
         sha256=file_sha256(weights),
@@ -86,12 +90,9 @@ class TextEncoder:
         import torch
 
         tower, tokenize = self._tower
+        tokens = tokenize([phrase[:_MAX_CHARACTERS] for phrase in phrases])
         with torch.inference_mode():
-            return unit(
-                tower(torch.as_tensor(tokenize([phrase[:_MAX_CHARACTERS] for phrase in phrases]), device=self._device))
-                .cpu()
-                .numpy()
-            )
+            return unit(tower(torch.as_tensor(tokens, device=self._device)).cpu().numpy())
 
     @cached_property
     def _tower(self) -> tuple["nn.Module", Callable[[list[str]], Any]]:

@@ -106,9 +106,8 @@ class Head(nn.Module):
             self.image = nn.Identity() if spec.fusion == "concatenation" else _projection(spec.image_width)
             self.text = nn.Sequential(_projection(spec.text_width), nn.ReLU(), nn.Dropout(0.3))
         if spec.fusion == "gate":
-            self.fusion = DynamicSwitch(
-                width, unit=spec.open_set, lean=_LEAN * (spec.open_set and not spec.dense_words)
-            )
+            lean = _LEAN if spec.open_set and not spec.dense_words else 0.0
+            self.fusion = DynamicSwitch(width, unit=spec.open_set, lean=lean)
         elif spec.fusion == "concatenation":
             self.fusion = Concatenation(self.image_width, width)
         else:

@@ -34,20 +34,38 @@ def fetch(repository: str, filename: str) -> Path:
         return Path(repository).expanduser() / filename
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repository):
         raise SceneError(f"{repository!r} is neither a folder nor a repository's name, such as timm/resnet18.a1_in1k.")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(repository, filename), str):
+    cached = try_to_load_from_cache(repository, filename)
+    if isinstance(cached, str) and _whole(Path(cached)):
         return Path(cached)
+    state = "damaged" if isinstance(cached, str) else "not downloaded"
     if not _downloads_allowed.get():
-        raise SceneError(f"{repository} is not downloaded. Run `scene-recognition download` with a network.")
+        raise SceneError(f"{filename} of {repository} is {state}. Run `scene-recognition download` with a network.")
+    log.info("%s of %s is %s. Downloading it", filename, repository, state)
+    return _download(repository, filename, again=isinstance(cached, str))
+
+
+def _download(repository: str, filename: str, *, again: bool) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    advice = "Check the name, the network and the free space, then run `scene-recognition download`."
     try:
-        log.info("Downloading %s of %s", filename, repository)
-        return Path(hf_hub_download(repository, filename))
+        path = Path(hf_hub_download(repository, filename, force_download=again))
     except Exception as error:  # the hub's client raises its HTTP library's types, which change between releases
+        cause = " ".join(str(error).split())[:200]
         raise SceneError(
-            f"Cannot download {filename} of {repository} from huggingface.co: {' '.join(str(error).split())[:200]}. "
-            "Check the name, the network and the free space, then run `scene-recognition download`."
+            f"Cannot download {filename} of {repository} from huggingface.co: {cause}. {advice}"
         ) from error
+    if not _whole(path):
+        raise SceneError(f"{filename} of {repository} arrived damaged. {advice}")
+    return path
+
+
+def _whole(path: Path) -> bool:
+    """The hub's cache names each large file after its SHA-256, but its client checks only the size."""
+    name = path.resolve().name
+    return not re.fullmatch(r"[0-9a-f]{64}", name) or file_sha256(path) == name
 
 
 def fetch_json(repository: str, filename: str) -> Any:

@@ -100,9 +100,10 @@ class Recognizer:
     def __call__(self, rgb: Rgb, words: WordSupply | None = None) -> Recognition:
         """Recognise one picture. A stream passes ``words``, to reuse those of an earlier frame."""
         rgb = halve(_checked(rgb), self.channels.min_side)
-        view = View.of(rgb)
-        features = self.channels.image_features(rgb)
-        reading = words(rgb, view, features) if words else self.channels.read(rgb, features)
+        observations = [] if words else self.channels.observe(rgb)  # the longest job starts first
+        backbone = self.channels.image_features(rgb)
+        view, features = View.of(rgb), backbone()
+        reading = words(rgb, view, features) if words else self.channels.read(observations, features)
         embeddings, image_weight = self.channels.fuse(features, reading)
         scores, fit = self.scores(embeddings)
         fit *= view.quality > 0

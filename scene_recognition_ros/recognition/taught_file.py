@@ -1,9 +1,7 @@
 """Teaching and forgetting places, and keeping them on disk: one safetensors file for each encoder."""
 
-import fcntl
 import json
 import logging
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,7 +14,7 @@ from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition.labels import check_name, plain
 from scene_recognition_ros.recognition.model_folder import Model
 from scene_recognition_ros.recognition.scene import Recognition
-from scene_recognition_ros.storage import scratch_folder, write_atomically
+from scene_recognition_ros.storage import locked, scratch_folder, write_atomically
 
 log = logging.getLogger(__name__)
 
@@ -118,19 +116,14 @@ def _read(path: Path, model: Model) -> dict[str, Array]:
 def _editing(model: Model, folder: Path) -> Iterator[dict[str, Array]]:
     """Yield the rooms to change, and then save them. A lock keeps two teachers from losing each other's room."""
     path = _path(model, folder)
-    with scratch_folder(folder):
-        lock = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            rooms = _read(path, model) if path.exists() else {}
-            yield rooms
-            header = {
-                "format_version": FORMAT_VERSION,
-                "encoder": model.spec.encoder.sha256,
-                "names": list(rooms),
-                "sha256": digest(rooms),
-            }
-            tensors = {str(number): views for number, views in enumerate(rooms.values())}
-            write_atomically(path, safetensors.numpy.save(tensors, {"rooms": json.dumps(header)}))
-        finally:
-            os.close(lock)
+    with scratch_folder(folder), locked(folder):
+        rooms = _read(path, model) if path.exists() else {}
+        yield rooms
+        header = {
+            "format_version": FORMAT_VERSION,
+            "encoder": model.spec.encoder.sha256,
+            "names": list(rooms),
+            "sha256": digest(rooms),
+        }
+        tensors = {str(number): views for number, views in enumerate(rooms.values())}
+        write_atomically(path, safetensors.numpy.save(tensors, {"rooms": json.dumps(header)}))

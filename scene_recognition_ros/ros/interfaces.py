@@ -1,6 +1,5 @@
 """This package's messages where pip installed it, and so no colcon has generated them."""
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -9,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from scene_recognition_ros.errors import SceneError
-from scene_recognition_ros.storage import DATA, cache_folder, fingerprint
+from scene_recognition_ros.storage import DATA, cache_folder, fingerprint, locked
 
 _RESTARTED = "SCENE_RECOGNITION_INTERFACES"
 
@@ -47,8 +46,7 @@ def _built() -> Path:
     prefix, done = folder / "install", folder / "done"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(folder):
             if done.exists():
                 return prefix
             sys.stderr.write("Building the ROS messages; this happens once.\n")

@@ -41,11 +41,8 @@ class Parameters(Generic[Values]):
         try:
             changes = {p.name: coerce(self._fields[p.name], p.value) for p in parameters if p.name in self._fields}
             for name, value in changes.items():
-                if (
-                    self._configured()
-                    and not self._fields[name].metadata["live"]
-                    and value != getattr(self.values, name)
-                ):
+                fixed = self._configured() and not self._fields[name].metadata["live"]
+                if fixed and value != getattr(self.values, name):
                     raise SceneError(
                         f"{name} cannot change while the node is configured. Restart it with the new value."
                     )

@@ -7,13 +7,14 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import psutil
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from scene_recognition_ros.arrays import Rgb
@@ -22,7 +23,7 @@ from scene_recognition_ros.evaluation.benchmark.footage import FPS, Format, mess
 from scene_recognition_ros.msg import SceneLabel
 from scene_recognition_ros.ros import messages
 from scene_recognition_ros.ros.process import client_node
-from scene_recognition_ros.settings import DEFAULTS
+from scene_recognition_ros.settings import DEFAULTS, RECOGNIZER, Settings
 from scene_recognition_ros.sources.frame import nanoseconds
 
 _START_SECONDS = 600
@@ -49,59 +50,90 @@ def keep_traffic_local() -> None:
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 
-def scene_node_command(**parameters: object) -> list[str]:
-    """Return the command that starts ``scene_node``."""
+def scene_node_command(settings: Settings) -> list[str]:
+    """Return the command that starts ``scene_node`` with this recognizer and rate."""
     start = "from scene_recognition_ros.ros.executables import scene_node; scene_node()"
-    given = [part for name, value in parameters.items() for part in ("-p", f"{name}:={json.dumps(value)}")]
-    return [sys.executable, "-c", start, "--ros-args", *given]
+    given = [f"{name}:={json.dumps(getattr(settings, name))}" for name in (*RECOGNIZER, "max_rate")]
+    return [sys.executable, "-c", start, "--ros-args", *(part for value in given for part in ("-p", value))]
+
+
+def camera_messages(frames: Sequence[Rgb], form: Format) -> list[Any]:
+    """Return the frames as a camera sends them, but for their headers."""
+    kind, fields = CompressedImage if form.jpeg else Image, (message_fields(rgb, form) for rgb in frames)
+    return [kind(**each | {"data": array.array("B", each["data"].tobytes())}) for each in fields]
 
 
 class Rig:
-    """Publishes at 30 Hz, reliably, as most camera drivers do."""
+    """Publishes at 30 Hz, and by default reliably, as most camera drivers do."""
 
     def __init__(self, node: Any, process: psutil.Popen) -> None:
         self._node, self._process, self._started = node, process, time.monotonic()
         self._delays: list[float] = []
         self._publisher: Any = None
         self._frames: Iterator[Any] = iter(())
+        self.label = SceneLabel()
+        """The node's latest."""
         node.create_subscription(SceneLabel, "scene_scores", self._receive, 100)
+        node.create_subscription(SceneLabel, "scene_label", lambda message: setattr(self, "label", message), 100)
 
-    def show(self, frames: Sequence[Rgb], form: Format) -> float:
-        """Loop these frames from now on. Returns the seconds from the node's start to the first label for them."""
-        kind = CompressedImage if form.jpeg else Image
-        fields = (message_fields(rgb, form) for rgb in frames)
-        self._frames = itertools.cycle(
-            [kind(**each | {"data": array.array("B", each["data"].tobytes())}) for each in fields]
-        )
-        if self._publisher is not None and self._publisher.msg_type is not kind:
-            self._node.destroy_publisher(self._publisher)
-            self._publisher = None
-        time.sleep(0.5 if self._delays else 0)  # for the last frames' labels, and for DDS to let go of the old type
-        self._publisher = self._publisher or self._node.create_publisher(kind, DEFAULTS.cameras[0], 2)
+    def show(self, frames: Sequence[Any], *, reliable: bool = True) -> float:
+        """Start a camera that loops these messages. Returns the seconds from the node's start to their first scores."""
+        if self._publisher is not None:
+            self.unplug(0.5)  # for the last frames' scores, and for DDS to let go of the old type
+        self.plug(frames, reliable=reliable)
         self._delays = []
-        deadline = time.monotonic() + _START_SECONDS
-        while not self._delays:
-            if self._process.poll() is not None or time.monotonic() > deadline:
-                raise SceneError("The node gave no label. Start it by hand to see why.")
-            self._play(0.1)
+        if not self.play_until(lambda: bool(self._delays), _START_SECONDS):
+            raise SceneError("The node gave no label. Start it by hand to see why.")
         return time.monotonic() - self._started
+
+    def plug(self, frames: Sequence[Any], *, reliable: bool = True) -> None:
+        """Loop these messages from now on, on the running camera if there is one."""
+        self._frames = itertools.cycle(frames)
+        if self._publisher is None:
+            policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+            qos = QoSProfile(depth=2, reliability=policy)
+            self._publisher = self._node.create_publisher(type(frames[0]), DEFAULTS.cameras[0], qos)
+
+    def unplug(self, seconds: float) -> None:
+        """End the camera, and wait."""
+        self._node.destroy_publisher(self._publisher)
+        self._publisher = None
+        time.sleep(seconds)
+
+    def play(self, seconds: float, *, rate: float = FPS, stamp: Callable[[], int] = time.time_ns) -> None:
+        """Publish for a while."""
+        start = time.monotonic()
+        for number in range(round(seconds * rate)):
+            message = next(self._frames)
+            message.header = messages.header(stamp(), "camera")
+            self._publisher.publish(message)
+            time.sleep(max(0.0, start + (number + 1) / rate - time.monotonic()))
+
+    def play_until(self, condition: Callable[[], bool], seconds: float) -> bool:
+        """Publish, and tell whether a condition came true in time."""
+        deadline = time.monotonic() + seconds
+        while not condition():
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                return False
+            self.play(1 / FPS)
+        return True
 
     def measure(self, seconds: float) -> Load:
         """Go on publishing, and watch."""
         self._delays, before, start = [], sum(self._process.cpu_times()[:2]), time.monotonic()
-        self._play(seconds)
+        self.play(seconds)
         delays, elapsed = list(self._delays), time.monotonic() - start
         cores = (sum(self._process.cpu_times()[:2]) - before) / elapsed
         delay = float(np.percentile(delays or [1000 * elapsed], 95))
         return Load(len(delays) / elapsed, delay, cores, self._process.memory_info().rss / 1e6)
 
-    def _play(self, seconds: float) -> None:
+    def stop(self) -> float:
+        """Send SIGTERM, and return the seconds until the node has ended."""
         start = time.monotonic()
-        for number in range(round(seconds * FPS)):
-            message = next(self._frames)
-            message.header = messages.header(time.time_ns(), "camera")
-            self._publisher.publish(message)
-            time.sleep(max(0.0, start + (number + 1) / FPS - time.monotonic()))
+        if self._process.poll() is None:
+            self._process.terminate()
+            self._process.wait()
+        return time.monotonic() - start
 
     def _receive(self, message: Any) -> None:
         self._delays.append((time.time_ns() - nanoseconds(message.header.stamp)) / 1e6)
@@ -111,9 +143,8 @@ class Rig:
 def rig(command: Sequence[str]) -> Iterator[Rig]:
     """Start a node, and stop it afterwards."""
     with client_node("scene_rig") as node:
-        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        bench = Rig(node, psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
         try:
-            yield Rig(node, process)
+            yield bench
         finally:
-            process.terminate()
-            process.wait()
+            bench.stop()

@@ -109,6 +109,8 @@ class RoomMapNode(Node):
             arrival, sighting = self._waiting[0]
             last_chance = time.monotonic() - arrival > _POSE_WAIT_SECONDS
             try:
+                if not sighting.stamp:
+                    raise SceneError("The frames' stamps are zero, so they have no pose. Check the camera driver.")
                 pose = self._locator.at(sighting.frame_id, sighting.stamp, last_chance=last_chance)
                 if self._map.plan is None and self.count_publishers(self._settings.map_topic):
                     raise SceneError(f"No usable map has come on {self._settings.map_topic}. It must be latched.")

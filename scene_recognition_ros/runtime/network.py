@@ -9,8 +9,11 @@ from scene_recognition_ros.arrays import Array
 if TYPE_CHECKING:
     from torch import nn
 
-Run = Callable[..., list[Array]]
-"""A loaded network: one sample's inputs to its float32 outputs, both with no batch axis."""
+Run = Callable[..., Callable[[], list[Array]]]
+"""A loaded network. It starts on one sample's inputs, and returns the function that waits for its float32 outputs.
+
+Neither has a batch axis. A GPU works in between, so its networks run side by side; a CPU is done by then.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)

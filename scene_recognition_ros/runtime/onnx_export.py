@@ -8,26 +8,37 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from scene_recognition_ros.runtime.network import Network
-from scene_recognition_ros.storage import cache_folder, fingerprint, scratch_folder
+from scene_recognition_ros.storage import cache_folder, file_sha256, fingerprint, locked, scratch_folder
 
 log = logging.getLogger(__name__)
 
 
 def exported(network: Network, *, int8: bool, library_version: str) -> Path:
     """Return the network's ONNX file, exporting it first if it is missing or damaged."""
-    path = cache_folder() / "onnx" / f"{network.name}-{fingerprint(network.fingerprint, int8, library_version)}.onnx"
-    # The checksum is in the name, so that two processes exporting at once can't pair the wrong files.
+    identity = fingerprint(network.fingerprint, int8, library_version, file_sha256(Path(__file__)))
+    path = cache_folder() / "onnx" / f"{network.name}-{identity}.onnx"
+    if found := _whole_export(path):
+        return found
+    # An export takes gigabytes of memory, so a second process waits for the first one's.
+    with scratch_folder(path.parent) as scratch, locked(path.parent):
+        if found := _whole_export(path):
+            return found
+        log.info("Exporting the %s network to ONNX; later starts read it from the cache", network.name)
+        with _quiet():
+            draft = _export(network, scratch / "float.onnx")
+            if int8:
+                draft = _quantize(draft, scratch / "int8.onnx")
+        return draft.replace(path.with_suffix(f"{_checksum(draft)}.onnx"))
+
+
+def _whole_export(path: Path) -> Path | None:
+    """Find the file that has its own checksum before its suffix."""
     for candidate in path.parent.glob(f"{path.stem}.*.onnx"):
         if candidate.suffixes[-2] == _checksum(candidate):
             return candidate
         log.warning("The cached %s was damaged, and is exported again.", candidate)
         candidate.unlink(missing_ok=True)
-    log.info("Exporting the %s network to ONNX; later starts read it from the cache", network.name)
-    with scratch_folder(path.parent) as scratch, _quiet():
-        draft = _export(network, scratch / "float.onnx")
-        if int8:
-            draft = _quantize(draft, scratch / "int8.onnx")
-        return draft.replace(path.with_suffix(f"{_checksum(draft)}.onnx"))
+    return None
 
 
 def _checksum(path: Path) -> str:

@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import os
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -80,9 +81,10 @@ class TensorRtRuntime:
 def _runner(session: Any, network: Network) -> Run:
     names = [port.name for port in session.get_inputs()]
 
-    def run(*inputs: Array) -> list[Array]:
+    def run(*inputs: Array) -> Callable[[], list[Array]]:
         ready = [to_square(x, network.side) if network.side else x.astype(np.float32, copy=False) for x in inputs]
         feed = {name: np.ascontiguousarray(x)[None] for name, x in zip(names, ready, strict=True)}
-        return [output[0] for output in session.run(None, feed)]
+        outputs = [output[0] for output in session.run(None, feed)]
+        return lambda: outputs
 
     return run

@@ -1,13 +1,16 @@
 """PyTorch execution. On a GPU: half precision, CUDA graphs, and resizing on the device."""
 
 import threading
+from collections.abc import Callable
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from scene_recognition_ros.arrays import Array
 from scene_recognition_ros.runtime.network import Network, Run
+
+BLOCKING = True
 
 
 class TorchRuntime:
@@ -15,55 +18,65 @@ class TorchRuntime:
 
     def __init__(self, device: str, threads: int) -> None:
         torch.set_num_threads(threads)
-        self._device = torch.device(device)
+        self._gpu = device == "cuda"
 
     @property
     def description(self) -> str:
-        place = torch.cuda.get_device_name(self._device) if self._device.type == "cuda" else "cpu"
-        return f"{place}, PyTorch {torch.__version__}"
+        return f"{torch.cuda.get_device_name() if self._gpu else 'cpu'}, PyTorch {torch.__version__}"
 
     def load(self, network: Network) -> Run:
-        return _Loaded(network, self._device)
+        return _Graph(network) if self._gpu else _eager(network)
 
 
-class _Loaded:
-    """A network with fixed input buffers, which a CUDA graph needs and which keep threads from sharing a call."""
-
-    def __init__(self, network: Network, device: torch.device) -> None:
-        dtype = torch.float16 if device.type == "cuda" and network.side else torch.float32
-        self._side = network.side
-        self._module = network.build().eval().to(device, dtype)
-        self._inputs = [torch.zeros(shape, device=device, dtype=dtype) for shape in network.input_shapes]
-        self._lock = threading.Lock()
-        self._graph = self._capture() if device.type == "cuda" else None
+def _eager(network: Network) -> Run:
+    module = network.build().eval()
 
     @torch.no_grad()
-    def __call__(self, *inputs: Array) -> list[Array]:
-        with self._lock:
+    def run(*inputs: Array) -> Callable[[], list[Array]]:
+        outputs = [output[0].numpy() for output in module(*(_batch(x, network.side, "cpu").float() for x in inputs))]
+        return lambda: outputs
+
+    return run
+
+
+class _Graph:
+    """A network as one CUDA graph on a stream of its own, whose order keeps calls from mixing their buffers."""
+
+    @torch.no_grad()
+    def __init__(self, network: Network) -> None:
+        dtype = torch.float16 if network.side else torch.float32
+        self._side, self._lock = network.side, threading.Lock()
+        self._stream, self._graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        with torch.cuda.stream(self._stream):
+            self._module: nn.Module = network.build().eval().to("cuda", dtype)
+            self._inputs = [torch.zeros(shape, device="cuda", dtype=dtype) for shape in network.input_shapes]
+            for _ in range(3):  # libraries pick kernels and allocate on their first calls, which a capture must not see
+                outputs = self._module(*self._inputs)
+        self._ends = np.cumsum([output.shape[1] for output in outputs])[:-1]
+        with torch.cuda.graph(self._graph, stream=self._stream, capture_error_mode="thread_local"):
+            self._output = torch.cat(self._module(*self._inputs), dim=1)[0].float()  # one trip back for all
+
+    def __call__(self, *inputs: Array) -> Callable[[], list[Array]]:
+        done = torch.cuda.Event(blocking=BLOCKING)
+        with self._lock, torch.cuda.stream(self._stream):
             for buffer, values in zip(self._inputs, inputs, strict=True):
-                tensor = torch.from_numpy(np.require(values, requirements=["C", "W"])).to(buffer.device)[None]
-                buffer.copy_(self._to_square(tensor) if self._side else tensor)
-            if self._graph is None:
-                self._outputs = self._module(*self._inputs)
-            else:
-                self._graph.replay()
-            return [output[0].to("cpu", torch.float32, copy=True).numpy() for output in self._outputs]
+                buffer.copy_(_batch(values, self._side, "cuda"), non_blocking=True)
+            self._graph.replay()
+            output = self._output.to("cpu", non_blocking=True)
+            done.record(self._stream)
 
-    def _to_square(self, pictures: Tensor) -> Tensor:
-        planes = pictures.permute(0, 3, 1, 2).float()
-        resized: Tensor = torch.nn.functional.interpolate(planes, self._side, mode="bicubic", antialias=True)
-        return resized.clamp(0, 255).permute(0, 2, 3, 1)
+        def wait() -> list[Array]:
+            done.synchronize()
+            return np.split(output.numpy().copy(), self._ends)  # a copy, so that callers hold no pinned memory
 
-    @torch.no_grad()
-    def _capture(self) -> torch.cuda.CUDAGraph:
-        # Libraries pick kernels and allocate on their first calls, which a capture must not see.
-        stream = torch.cuda.Stream()
-        stream.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(stream):
-            for _ in range(3):
-                self._module(*self._inputs)
-        torch.cuda.current_stream().wait_stream(stream)
-        graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, capture_error_mode="thread_local"):
-            self._outputs = self._module(*self._inputs)
-        return graph
+        return wait
+
+
+def _batch(values: Array, side: int, device: str) -> Tensor:
+    """Return a batch of one. A picture goes to the device as it is, and is resized there."""
+    batch = torch.from_numpy(np.require(values, requirements=["C", "W"])[None])
+    if not side:
+        return batch
+    planes = batch.to(device, non_blocking=True).permute(0, 3, 1, 2).float()
+    resized: Tensor = nn.functional.interpolate(planes, side, mode="bicubic", antialias=True)
+    return resized.clamp_(0, 255).permute(0, 2, 3, 1)

@@ -14,6 +14,7 @@ from rosbags.typesys.msg import normalize_msgtype
 from zstandard import ZstdError
 
 from scene_recognition_ros.errors import SceneError
+from scene_recognition_ros.sources.frame import SECOND
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ class McapScan:
         if not self._whole:
             if not self.topics:
                 raise SceneError(f"{path} was cut off before its first whole message. There is nothing to recover.")
-            log.warning("%s was cut off. Its first %.1f s are read.", path, (self.end - self.start) / 1e9)
+            log.warning("%s was cut off. Its first %.1f s are read.", path, (self.end - self.start) / SECOND)
 
     def entries(self, topics: Collection[str]) -> Iterator[tuple[str, int, Callable[[], Any]]]:
         types = get_typestore(Stores.EMPTY)

@@ -83,14 +83,8 @@ def read_truth(path: Path) -> Truth:
             text = f"{bare[1].join(_COLUMNS)}\n{text}"
         if not (rows := read_table(text, _COLUMNS, required=_COLUMNS)):
             raise SceneError("It needs the header `start,end,label`, and then one interval a line, in seconds.")
-        marks = {
-            mark
-            for row in rows
-            for cell in _times(row)
-            if not _THOUSANDS.fullmatch(cell)
-            for mark in ".,"
-            if mark in cell
-        }
+        sure = [cell for row in rows for cell in _times(row) if not _THOUSANDS.fullmatch(cell)]
+        marks = set("".join(sure)) & set(".,")
         return Truth([_interval(replace(row, line=row.line - bool(bare)), marks) for row in rows])
     except SceneError as error:
         raise SceneError(f"{path}: {error}") from error

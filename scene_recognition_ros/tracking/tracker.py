@@ -79,7 +79,11 @@ class SceneTracker:
 
     def _words(self, camera: _Camera, frame: Frame, rgb: Rgb, view: View, features: Array) -> Reading | None:
         channels = self.recognizer.channels
-        read = partial(channels.read, rgb.copy(), features, frame.detections)  # the caller may reuse its buffer
+        picture = rgb.copy()  # the caller may reuse its buffer
+
+        def read() -> Reading | None:
+            return channels.read(channels.observe(picture), features, frame.detections)
+
         if not channels.words_cost_extra:
             return read()
         return camera.schedule.words(camera.clock.time, view, read, unsure=camera.unsure)

@@ -80,12 +80,10 @@ def optimise(
         share = np.resize(chosen, max(len(chosen), 2 * workers.count))[workers.rank :: workers.count]
         return make_batch(share, np.random.default_rng([run.seed, number, workers.rank]))
 
-    for batch in workers.progress(
-        workers.batches(batch_of, range(step, total)), name, total=total, initial=step, delay=2
-    ):
-        torch.manual_seed(
-            (run.seed * total + step) * workers.count + workers.rank
-        )  # dropout is the same after a resume
+    batches = workers.batches(batch_of, range(step, total))
+    for batch in workers.progress(batches, name, total=total, initial=step, delay=2):
+        # Seeded by the step, so that dropout is the same after a resume.
+        torch.manual_seed((run.seed * total + step) * workers.count + workers.rank)
         for group in optimiser.param_groups:
             warm = min(1.0, (step + 1) / (0.05 * total))
             group["lr"] = stage.learning_rate * warm * (1 + math.cos(math.pi * step / total)) / 2

@@ -143,9 +143,8 @@ class OpenSetTrainer(Trainer):
         def loss(i: Tensor, t: Tensor, classes: Tensor) -> Tensor:
             size = sum(matrix.square().sum() for matrix in head.fusion.parameters() if matrix.ndim > 1)
             spread = head.fusion.get_parameter("b").var(correction=0) * i.shape[-1]
-            return self.cross_entropy(classifier(head.fusion(i, t)[0]), classes) + _GATE_PRIOR / len(held_i) * (
-                size + 4 * spread
-            )
+            penalty = _GATE_PRIOR / len(held_i) * (size + 4 * spread)
+            return self.cross_entropy(classifier(head.fusion(i, t)[0]), classes) + penalty
 
         bias, classes = head.fusion.get_parameter("b"), self._held_classes()
 
@@ -166,9 +165,8 @@ class OpenSetTrainer(Trainer):
     def _sharpness(self, logits: Tensor) -> Tensor:
         """Return the factor that makes the logits' probabilities most right on the held-out photos."""
         factors, classes = self.tensor(np.geomspace(0.3, 1.5, 81)), self._held_classes()
-        return factors[
-            torch.stack([nn.functional.cross_entropy(factor * logits, classes) for factor in factors]).argmin()
-        ]
+        losses = torch.stack([nn.functional.cross_entropy(factor * logits, classes) for factor in factors])
+        return factors[losses.argmin()]
 
     def _familiarity(self, seen: Tensor, held: Tensor) -> dict[str, Tensor]:
         spreads, axes = np.linalg.eigh(np.cov(seen.cpu().numpy(), rowvar=False))

@@ -46,15 +46,8 @@ class Trainer:
     def keep(self, prefix: str, tensors: nn.Module | dict[str, Tensor]) -> None:
         """Put tensors into the model. Matrices go in half precision, which halves the folder and costs nothing."""
         named = tensors.state_dict() if isinstance(tensors, nn.Module) else tensors
-        arrays = {
-            f"{prefix}.{name}": (tensor.half() if tensor.ndim > 1 else tensor)
-            .detach()
-            .cpu()
-            .contiguous()
-            .numpy()
-            .copy()
-            for name, tensor in named.items()
-        }
+        stored = {name: tensor.half() if tensor.ndim > 1 else tensor for name, tensor in named.items()}
+        arrays = {f"{prefix}.{name}": tensor.numpy(force=True).copy() for name, tensor in stored.items()}
         self.model = replace(self.model, tensors={**self.model.tensors, **arrays})
 
     def change_spec(self, **fields: object) -> None:

@@ -1,8 +1,6 @@
 """Accuracy and time on labelled photos and walks."""
 
-import re
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -11,14 +9,14 @@ import numpy as np
 import torch
 
 from scene_recognition_ros.arrays import Array, Rgb
-from scene_recognition_ros.errors import SceneError
-from scene_recognition_ros.evaluation.benchmark.measurement import Cost, Measurement, cost_of, spread
+from scene_recognition_ros.evaluation.benchmark.measurement import Cost, Measurement, cost_of, spread, timed
 from scene_recognition_ros.evaluation.benchmark.peer import Peer
+from scene_recognition_ros.evaluation.benchmark.walks import Walk
 from scene_recognition_ros.recognition.encoder import image_tower
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.recognition.words.source import Detector
 from scene_recognition_ros.sources.datasets import Sample, label_names
-from scene_recognition_ros.sources.inputs import photo_frames
+from scene_recognition_ros.sources.frame import Frame
 from scene_recognition_ros.sources.photos import list_photos, read_photo
 from scene_recognition_ros.storage import fingerprint
 from scene_recognition_ros.tracking.tracker import SceneTracker
@@ -28,22 +26,6 @@ from scene_recognition_ros.training.workers import Workers
 
 _TIMED_PHOTOS = 40
 _FULL_SIZE = 100_000
-
-
-@dataclass(frozen=True)
-class Walk:
-    """Frames of one camera, and the room that they all show, if there is one."""
-
-    folder: Path
-    fps: float
-    label: str | None
-
-    @classmethod
-    def parse(cls, folder: str, fps: str, label: str) -> "Walk":
-        """Read the command line's three words."""
-        if not (Path(folder).is_dir() and list_photos(Path(folder)) and re.fullmatch(r"[1-9]\d*(\.\d+)?", fps)):
-            raise SceneError(f"--walk {folder} {fps} {label}: give a folder of frames, and a rate of 1 or more.")
-        return cls(Path(folder), float(fps), None if label == "-" else label)
 
 
 class Contest:
@@ -64,29 +46,20 @@ class Contest:
         top1 = yield from self._baselines(case, samples, labels)
         yield from (Measurement(case, self._peers[name].name, "ms", cost.wall) for name, cost in costs.items())
         for name, recognizer in self._ours.items():
-            answers: dict[Path, str] = {}
-            labelled, encoder = recognizer.with_labels(labels), recognizer.model.spec.encoder.repository
-
-            def answer(path: Path, ours: Recognizer = labelled, answers: dict[Path, str] = answers) -> None:
-                answers[path] = ours(read_photo(path, min_side=ours.channels.min_side)).candidates(1)[0].label
-
-            cost = cost_of(answer, paths)
-            yield Measurement(case, name, "top-1", fmean(answers[s.path] == s.label for s in samples), top1[encoder])
+            encoder = recognizer.model.spec.encoder.repository
+            answers, cost = timed(partial(_photo_answer, recognizer.with_labels(labels)), paths)
+            right = fmean(answer == sample.label for answer, sample in zip(answers, samples, strict=True))
+            yield Measurement(case, name, "top-1", right, top1[encoder])
             yield Measurement(case, name, "ms", cost.wall, costs[encoder].wall)
 
     def walk(self, walk: Walk, labels: Sequence[str]) -> Iterator[Measurement]:
         """Yield the CPU time a frame, and top-1 of each frame's own scores, with words reused as in the node."""
-        case, paths = f"{walk.folder.name} at {walk.fps:g} Hz", list_photos(walk.folder)
+        case, paths = str(walk), list_photos(walk.folder)
         costs = self._peer_costs(spread(paths, 15))
         top1 = (yield from self._baselines(case, [Sample(p, walk.label) for p in paths], labels)) if walk.label else {}
         for name, recognizer in self._ours.items():
-            answers: list[str] = []
             tracker, encoder = SceneTracker(recognizer.with_labels(labels)), recognizer.model.spec.encoder.repository
-            cost = cost_of(
-                lambda frame: answers.append(tracker.update(frame).recognition.candidates(1)[0].label),  # noqa: B023
-                list(photo_frames(paths, walk.fps)),
-                warm_up=0,
-            )
+            answers, cost = timed(partial(_frame_answer, tracker), walk.frames(), warm_up=0)
             if walk.label:
                 yield Measurement(case, name, "top-1", answers.count(walk.label) / len(answers), top1[encoder])
             yield Measurement(case, name, "CPU ms", cost.cpu, costs[encoder].cpu)
@@ -107,16 +80,9 @@ class Contest:
             top1[name] = float((np.array(labels)[(embeddings @ peer.weights.T).argmax(axis=1)] == truth).mean())
             yield Measurement(case, peer.name, "top-1", top1[name])
             if name in self._heads and set(labels) == set(self.trained):
-                answers = np.array(self.trained)[
-                    (np.pad(embeddings, ((0, 0), (0, 1)), constant_values=1) @ self._heads[name]).argmax(axis=1)
-                ]
-                yield Measurement(
-                    case,
-                    peer.name.replace("zero-shot", "linear head"),
-                    "top-1",
-                    float((answers == truth).mean()),
-                    top1[name],
-                )
+                weights, bias = self._heads[name]
+                right = float((np.array(self.trained)[(embeddings @ weights + bias).argmax(axis=1)] == truth).mean())
+                yield Measurement(case, peer.name.replace("zero-shot", "linear head"), "top-1", right, top1[name])
         return top1
 
     def _embeddings(self, peer: Peer, samples: Sequence[Sample]) -> Array:
@@ -131,8 +97,8 @@ class Contest:
         )
         return encode(observer, [PhotoView(sample.path) for sample in samples], self._workers)
 
-    def _linear_head(self, peer: Peer, train: Sequence[Sample]) -> Array:
-        """Fit a logistic regression to the encoder's embeddings. Its last row is the bias."""
+    def _linear_head(self, peer: Peer, train: Sequence[Sample]) -> tuple[Array, Array]:
+        """Fit a logistic regression to the encoder's embeddings. Returns its weights and its bias."""
         embeddings = torch.tensor(encode(image_tower(peer.spec), [PhotoView(s.path) for s in train], self._workers))
         classes, centre = torch.tensor([self.trained.index(sample.label) for sample in train]), embeddings.mean(dim=0)
         weights = torch.zeros(embeddings.shape[1], len(self.trained), requires_grad=True)
@@ -146,4 +112,12 @@ class Contest:
             return value
 
         optimiser.step(loss)
-        return torch.cat([weights, -centre[None] @ weights]).detach().numpy()
+        return weights.numpy(force=True), (-centre @ weights).numpy(force=True)
+
+
+def _photo_answer(recognizer: Recognizer, path: Path) -> str:
+    return recognizer(read_photo(path, min_side=recognizer.channels.min_side)).candidates(1)[0].label
+
+
+def _frame_answer(tracker: SceneTracker, frame: Frame) -> str:
+    return tracker.update(frame).recognition.candidates(1)[0].label

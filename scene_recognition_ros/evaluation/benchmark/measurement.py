@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,20 @@ class Cost:
     cpu: float
 
 
-def cost_of(call: Callable[[Item], object], items: Sequence[Item], *, warm_up: int = 2) -> Cost:
-    """Time a call on each item."""
+def timed(call: Callable[[Item], Answer], items: Sequence[Item], *, warm_up: int = 2) -> tuple[list[Answer], Cost]:
+    """Return what a call makes of each item, and what that took."""
     for item in items[:warm_up]:
         call(item)
     time.sleep(0.3)  # lets another library's threads stop spinning
     wall, cpu = time.perf_counter(), time.process_time()
-    for item in items:
-        call(item)
-    return Cost(1000 * (time.perf_counter() - wall) / len(items), 1000 * (time.process_time() - cpu) / len(items))
+    answers = [call(item) for item in items]
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    return answers, Cost(1000 * wall / len(items), 1000 * cpu / len(items))
+
+
+def cost_of(call: Callable[[Item], object], items: Sequence[Item], *, warm_up: int = 2) -> Cost:
+    """Time a call on each item."""
+    return timed(call, items, warm_up=warm_up)[1]
 
 
 def spread(items: Sequence[Item], count: int) -> Sequence[Item]:

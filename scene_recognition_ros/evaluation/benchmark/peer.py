@@ -21,11 +21,8 @@ class Peer:
 
     def __init__(self, repository: str, *, device: str, threads: int) -> None:
         torch.set_num_threads(threads)
-        self.name, self.spec, self._device = (
-            f"zero-shot {repository.rpartition('/')[2]}",
-            describe_encoder(repository),
-            device,
-        )
+        self.name = f"zero-shot {repository.rpartition('/')[2]}"
+        self.spec, self._device = describe_encoder(repository), device
         model, _, self._preprocess = open_clip.create_model_and_transforms(
             f"local-dir:{fetch_encoder(self.spec)}", device=device
         )

@@ -16,7 +16,7 @@ from scene_recognition_ros.evaluation.benchmark.footage import FORMATS, messages
 from scene_recognition_ros.evaluation.benchmark.measurement import Measurement, cost_of, spread
 from scene_recognition_ros.evaluation.benchmark.peer import Peer
 from scene_recognition_ros.recognition.recognizer import Recognizer
-from scene_recognition_ros.settings import Settings
+from scene_recognition_ros.settings import RECOGNIZER, Settings
 from scene_recognition_ros.sources.image_messages import decode
 
 
@@ -30,7 +30,7 @@ def python_calls(name: str, ours: Recognizer, peer: Peer, frames: Sequence[Rgb])
 
 def command_lines(name: str, settings: Settings, peer: Peer, frames: Sequence[Rgb]) -> Iterator[Measurement]:
     """Time whole processes with warm caches: one photo, and bags."""
-    options = [f"--{key}={getattr(settings, key)}" for key in ("model", "labels", "device", "runtime", "threads")]
+    options = [f"--{key}={getattr(settings, key)}" for key in RECOGNIZER]
     ours = [sys.executable, "-m", "scene_recognition_ros.cli", "classify", *options]
     theirs = [sys.executable, "-m", Peer.__module__, *peer_arguments(peer, settings)]
     with tempfile.TemporaryDirectory() as folder:

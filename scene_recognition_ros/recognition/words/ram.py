@@ -1,6 +1,7 @@
 """RAM and RAM++ as a word source, from their official checkpoints, tag list and thresholds."""
 
 import pickle
+from http.client import HTTPException
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.request import urlopen
@@ -72,6 +73,6 @@ def _list(checkpoint: Path, name: str) -> list[str]:
         try:
             with urlopen(_LISTS + name, timeout=30) as response:  # noqa: S310 - a fixed https address
                 write_atomically(path, response.read())
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             raise SceneError(f"Cannot download {_LISTS + name}: {error}. Put that file beside {checkpoint}.") from error
     return [line.strip() for line in read_text(path).splitlines() if line.strip()]

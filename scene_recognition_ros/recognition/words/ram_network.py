@@ -31,11 +31,8 @@ class _TagLayer(nn.Module):
         self.attention_norm, self.norm = nn.LayerNorm(width, eps=1e-12), nn.LayerNorm(width, eps=1e-12)
 
     def forward(self, tags: Tensor, tokens: Tensor) -> Tensor:
-        heads = (
-            x.unflatten(-1, (_HEADS, -1)).transpose(1, 2)
-            for x in (self.query(tags), self.key(tokens), self.value(tokens))
-        )
-        query, key, value = heads
+        projected = self.query(tags), self.key(tokens), self.value(tokens)
+        query, key, value = (x.unflatten(-1, (_HEADS, -1)).transpose(1, 2) for x in projected)
         attended = nn.functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
         tags = self.attention_norm(tags + self.merge(attended))
         refined: Tensor = self.norm(tags + self.narrow(nn.functional.gelu(self.widen(tags))))

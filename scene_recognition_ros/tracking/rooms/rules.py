@@ -24,12 +24,10 @@ class Rule(Spec):
     @classmethod
     def _any_spelling(cls, given: Any) -> Any:
         if isinstance(given, str):  # `bathroom: keepout`, or `corridor: 50%`
-            given = (
-                {"keepout": True} if plain(given).replace(" ", "") == "keepout" else {"speed": given} if given else {}
-            )
-        return (
-            {plain(key).replace(" ", ""): value for key, value in given.items()} if isinstance(given, dict) else given
-        )
+            if _key(given) == "keepout":
+                return {"keepout": True}
+            return {"speed": given} if given else {}
+        return {_key(key): value for key, value in given.items()} if isinstance(given, dict) else given
 
     @field_validator("speed", mode="before")
     @classmethod
@@ -40,6 +38,10 @@ class Rule(Spec):
         if not 1 <= (percent := float(parts[1].replace(",", "."))) <= 100:
             raise ValueError("must be from 1% to 100%. To stop the robot from entering, write `keepout: true`")
         return int(percent) % 100
+
+
+def _key(spelling: str) -> str:
+    return plain(spelling).replace(" ", "")
 
 
 def read_rules(path: Path) -> dict[str, Rule]:
