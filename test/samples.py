@@ -6,10 +6,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pytest
 from PIL import Image
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from scene_recognition_ros.evaluation.benchmark.footage import Format, message_fields
+from scene_recognition_ros.runtime.selection import gpu_problem
 from scene_recognition_ros.sources.bag import standard_types
 from scene_recognition_ros.sources.frame import SECOND, Frame
 from scene_recognition_ros.sources.photos import read_photo
@@ -19,6 +21,8 @@ SHARED = Path(os.environ.get("SCENE_RECOGNITION_DATA", ROOT.parent / "shared" / 
 LABELS = "garage,coffee_shop,bedroom"
 START = 1_700_000_000 * SECOND
 TYPES = standard_types()
+
+needs_gpu = pytest.mark.skipif(gpu_problem() is not None, reason="There is no CUDA device.")
 
 
 def bundled_photo(name):

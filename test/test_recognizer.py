@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from samples import LABELS, ROOT
+from samples import LABELS, ROOT, needs_gpu
 
 from scene_recognition_ros.arrays import sigmoid, unit
 from scene_recognition_ros.errors import SceneError
@@ -15,8 +15,6 @@ from scene_recognition_ros.recognition.words.tagger import read_vocabulary
 from scene_recognition_ros.runtime.selection import gpu_problem
 from scene_recognition_ros.sources.datasets import at_most, label_names, load_dataset
 from scene_recognition_ros.sources.photos import read_photo
-
-needs_gpu = pytest.mark.skipif(gpu_problem() is not None, reason="There is no CUDA device.")
 
 
 def test_a_real_photo_gets_its_room_and_its_objects(fast, garage):

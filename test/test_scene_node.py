@@ -88,6 +88,19 @@ def test_one_dead_camera_does_not_stop_the_other_and_the_cause_is_named(robot, g
         assert robot.labels[-1].label == "garage"
 
 
+def test_frames_that_are_lost_on_the_way_are_named(robot, garage):
+    """A reader that is held up loses best-effort frames for certain, as one of large frames does by chance."""
+    node, sent = robot.start(labels=LABELS), []
+    with robot.camera([garage], reliable=False, rate=30, on_frame=sent.append):
+        robot.until_label("garage")
+        node.send_signal(signal.SIGSTOP)
+        sent.clear()
+        robot.until(lambda: len(sent) > 120)
+        node.send_signal(signal.SIGCONT)
+        robot.until_diagnosis("lost on the way")
+    assert max(int(v.value) for status in robot.statuses() for v in status.values if v.key == "lost_frames") > 50
+
+
 def test_services_and_taught_rooms_that_survive_a_restart(robot, garage, coffee):
     node = robot.start(labels=LABELS)
     robot.until_label("unknown", NO_CAMERA)

@@ -10,10 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition.channels import head_network
 from scene_recognition_ros.recognition.model_folder import load_model, presets, save_model
+from scene_recognition_ros.runtime.network import Network
 from scene_recognition_ros.runtime.onnx_runtime import CpuRuntime
 from scene_recognition_ros.storage import DATA, replacing, write_atomically
 from scene_recognition_ros.vector_cache import VectorCache
@@ -61,6 +63,13 @@ def test_a_damaged_export_is_made_again(own_cache):
     (path,) = (own_cache / "onnx").iterdir()
     path.write_bytes(path.read_bytes()[:-2000] + b"\x7f" * 2000)
     np.testing.assert_array_equal(CpuRuntime(1).load(network)(*inputs)(), expected)
+
+
+def test_an_export_that_fails_names_the_fix_and_leaves_nothing(own_cache):
+    network = Network(name="odd", fingerprint="", build=lambda: torch.nn.Linear(3, 3), widths=(4,))
+    with pytest.raises(SceneError, match="runtime torch"):
+        CpuRuntime(1).load(network)
+    assert not list((own_cache / "onnx").iterdir())
 
 
 def fuse_unit_vectors(_):

@@ -11,25 +11,29 @@ from scene_recognition_ros.errors import FrozenCameraError, describe
 from scene_recognition_ros.ros.matched_subscription import MatchedSubscription
 from scene_recognition_ros.tracking.camera_clock import RateLimit
 
-_RATE_SECONDS = 3.0
+_RATE_SECONDS, _RATE_EVENTS = 3.0, 256
 
 
 class Rate:
     """Events a second, lately."""
 
     def __init__(self) -> None:
-        self._times: deque[float] = deque(maxlen=256)
+        self._times: deque[float] = deque(maxlen=_RATE_EVENTS)
 
-    def tick(self) -> None:
-        """Count an event."""
-        self._times.append(time.monotonic())
+    def tick(self, events: int = 1) -> None:
+        """Count events."""
+        self._times.extend([time.monotonic()] * min(events, _RATE_EVENTS))
+
+    def recent(self) -> list[float]:
+        """Return the times of the last few seconds' events."""
+        now = time.monotonic()
+        return [moment for moment in self._times.copy() if now - moment < _RATE_SECONDS]
 
     @property
     def hertz(self) -> float:
         """Return 0 when nothing has happened lately."""
-        now = time.monotonic()
-        recent = [moment for moment in self._times.copy() if now - moment < _RATE_SECONDS]
-        return (len(recent) - 1) / (now - recent[0]) if len(recent) > 1 else 0.0
+        recent = self.recent()
+        return (len(recent) - 1) / (time.monotonic() - recent[0]) if len(recent) > 1 else 0.0
 
 
 class Camera:
@@ -38,15 +42,17 @@ class Camera:
     def __init__(self, node: Any, topic: str, on_image: Callable[["Camera", Any], None]) -> None:
         self.started = time.monotonic()
         self.arrived = self.processed = -float("inf")
-        self.arrivals, self.labels = Rate(), Rate()
-        self.skipped = self.dropped = self.bad = 0
-        """Frames left out for max_rate; overtaken by a newer one; and unusable."""
+        self.arrivals, self.labels, self._losses = Rate(), Rate(), Rate()
+        self.lost = self.skipped = self.dropped = self.bad = 0
+        """Frames that never arrived; left out for max_rate; overtaken by a newer one; and unusable."""
         self.delay = 0.0
         """Seconds from the last frame's stamp to its label."""
         self.error, self.frozen = "", False
         self.limit = RateLimit()
         self._on_image = on_image
-        self.subscription = MatchedSubscription(node, topic, (Image, CompressedImage), self._receive)
+        self.subscription = MatchedSubscription(
+            node, topic, (Image, CompressedImage), self._receive, on_loss=self._lose
+        )
         self.topic = self.subscription.topic
 
     def succeed(self, arrival: float) -> None:
@@ -67,6 +73,19 @@ class Camera:
         if time.monotonic() - self.arrived > timeout:
             return self.subscription.why_silent()
         return f"{self.topic}: {self.error}" if self.error else ""
+
+    def loss(self) -> str:
+        """Say so if most of the frames that are sent don't arrive."""
+        if len(self._losses.recent()) <= len(self.arrivals.recent()):
+            return ""
+        return (
+            f"Most frames of {self.topic} are lost on the way. Publish them reliably or compressed, "
+            "or with Fast DDS, use the profile config/fastdds_large_images.xml."
+        )
+
+    def _lose(self, report: Any) -> None:
+        self.lost += report.total_count_change
+        self._losses.tick(report.total_count_change)
 
     def _receive(self, message: Any) -> None:
         self.arrived = time.monotonic()

@@ -38,11 +38,14 @@ class Diagnostics:
             "label_rate_hz": camera.labels.hertz,
             "frame_age_s": time.monotonic() - camera.arrived,
             "stamp_to_label_s": camera.delay,
+            "lost_frames": camera.lost,
             "skipped_frames": camera.skipped,
             "dropped_frames": camera.dropped,
             "bad_frames": camera.bad,
         }
-        return self.status(camera.topic, ERROR if problem else OK, problem or "Receiving", values, camera.topic)
+        loss = camera.loss()
+        level = ERROR if problem else WARN if loss else OK
+        return self.status(camera.topic, level, problem or loss or "Receiving", values, camera.topic)
 
     def publish(self, statuses: list[Any]) -> None:
         """Send one report."""

@@ -7,6 +7,7 @@ from typing import Any
 from rclpy.exceptions import NameValidationException
 from rclpy.expand_topic_name import expand_topic_name
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import SubscriptionEventCallbacks  # its own module has another name in Humble
 from rclpy.validate_topic_name import validate_topic_name
 
 from scene_recognition_ros.errors import SceneError
@@ -16,8 +17,16 @@ class MatchedSubscription:
     """A reliable reader hears nothing from a best-effort writer, and the other way round loses frames."""
 
     def __init__(
-        self, node: Any, topic: str, types: Sequence[Any], callback: Callable[[Any], None], *, depth: int = 1
+        self,
+        node: Any,
+        topic: str,
+        types: Sequence[Any],
+        callback: Callable[[Any], None],
+        *,
+        depth: int = 1,
+        on_loss: Callable[[Any], None] | None = None,
     ) -> None:
+        """``on_loss`` gets the middleware's report of messages that were sent and never arrived."""
         try:
             validate_topic_name(topic)
             expand_topic_name(topic, node.get_name(), node.get_namespace())
@@ -26,6 +35,7 @@ class MatchedSubscription:
         self._node, self._given, self._callback, self._depth = node, topic, callback, depth
         self.topic: str = node.resolve_topic_name(topic)
         self._types = {f"{kind.__module__.split('.')[0]}/msg/{kind.__name__}": kind for kind in types}
+        self._events = SubscriptionEventCallbacks(message_lost=on_loss)
         self._matched: tuple[str, Any] | None = None
         self._subscription: Any = None
         self.refresh()
@@ -42,7 +52,9 @@ class MatchedSubscription:
         elif wanted != self._matched:
             self.close()
             qos = QoSProfile(depth=self._depth, reliability=wanted[1])
-            self._subscription = self._node.create_subscription(self._types[offered], self._given, self._callback, qos)
+            self._subscription = self._node.create_subscription(
+                self._types[offered], self._given, self._callback, qos, event_callbacks=self._events
+            )
             self._matched = wanted
 
     def close(self) -> None:
@@ -55,7 +67,8 @@ class MatchedSubscription:
         """Give the likely reason that nothing arrives."""
         types = {info.topic_type for info in self._publishers()}
         if types & self._types.keys():
-            return f"{self.topic} has a publisher, but nothing arrives. Check the driver and the network."
+            advice = "Check the driver and the network, and that the middleware carries messages of this size."
+            return f"{self.topic} has a publisher, but nothing arrives. {advice}"
         fitting = [name for name, kinds in self._node.get_topic_names_and_types() if self._types.keys() & set(kinds)]
         others = [name for name in fitting if name != self.topic and not name.endswith("/debug_image")]
         similar = difflib.get_close_matches(self.topic, others, n=3, cutoff=0)

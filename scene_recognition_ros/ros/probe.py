@@ -21,6 +21,8 @@ def probe_camera(topic: str) -> str:
         time.sleep(_SECONDS)
         if not latest:
             raise SceneError(camera.subscription.why_silent())
+        if loss := camera.loss():
+            raise SceneError(loss)
         rate = camera.arrivals.hertz
     picture = decode(latest[camera])
     if not View.of(picture).quality:

@@ -176,6 +176,7 @@ class SceneNode(LifecycleNode):
         causes = [self._worker.load_error, *problems.values(), self._detections.problem() if self._detections else ""]
         if scene.status is Status.ERROR and not any(causes):
             causes = [f"A frame takes over {settings.camera_timeout:g} s. Use a faster model, or raise camera_timeout."]
+        causes += [camera.loss() for camera in problems]
         waited = time.monotonic() - max(camera.started for camera in problems) > settings.camera_timeout
         for cause in filter(None, causes if waited and scene.status is not Status.LOADING else ()):
             self._problems.say(cause)

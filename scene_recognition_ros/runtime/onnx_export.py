@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.runtime.network import Network
 from scene_recognition_ros.storage import cache_folder, file_sha256, fingerprint, locked, scratch_folder
 
@@ -24,10 +25,18 @@ def exported(network: Network, *, int8: bool, library_version: str) -> Path:
         if found := _whole_export(path):
             return found
         log.info("Exporting the %s network to ONNX; later starts read it from the cache", network.name)
-        with _quiet():
-            draft = _export(network, scratch / "float.onnx")
-            if int8:
-                draft = _quantize(draft, scratch / "int8.onnx")
+        try:
+            with _quiet():
+                draft = _export(network, scratch / "float.onnx")
+                if int8:
+                    draft = _quantize(draft, scratch / "int8.onnx")
+        except (SceneError, OSError):
+            raise
+        except Exception as error:  # ONNX Runtime reports a full disk as a bad protobuf, with a type of its own
+            raise SceneError(
+                f"Cannot export the {network.name} network to ONNX: {' '.join(str(error).split())[:200]} "
+                f"Check that {path.parent} has a few GB free, or choose the runtime torch."
+            ) from error
         return draft.replace(path.with_suffix(f"{_checksum(draft)}.onnx"))
 
 

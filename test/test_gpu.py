@@ -1,0 +1,67 @@
+"""What only a GPU does. These need no more than the small CNN's weights."""
+
+import gc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from samples import needs_gpu, pan
+
+from scene_recognition_ros.arrays import unit
+from scene_recognition_ros.evaluation.benchmark.random_weights import with_random_weights
+from scene_recognition_ros.recognition import Recognizer
+from scene_recognition_ros.recognition.channels import head_network, image_network
+from scene_recognition_ros.recognition.model_folder import load_model
+from scene_recognition_ros.runtime.torch_runtime import TorchRuntime
+
+pytestmark = needs_gpu
+
+
+def load(network, device="cuda"):
+    return TorchRuntime(device, 2).load(network(load_model("fast")))
+
+
+def test_the_cnn_and_the_head_agree_with_the_cpu(garage, coffee):
+    text = unit(np.random.default_rng(0).standard_normal(512)).astype(np.float32)
+    (cnn, head), (plain_cnn, plain_head) = ([load(image_network, d), load(head_network, d)] for d in ("cuda", "cpu"))
+    for picture in (garage, coffee[::-1, 50:], garage[:100, :90]):
+        (features,), (expected,) = cnn(picture)(), plain_cnn(picture)()
+        assert unit(features) @ unit(expected) > 0.999
+        for ours, plain in zip(head(expected, text)(), plain_head(expected, text)(), strict=True):
+            np.testing.assert_allclose(ours, plain, atol=1e-4)
+
+
+def test_calls_that_overlap_keep_their_own_pictures(garage):
+    cnn, pictures = load(image_network), pan(garage, 40)
+    expected = [cnn(picture)() for picture in pictures]
+    assert not np.array_equal(expected[0], expected[1])
+    buffer, started = pictures[0].copy(), []
+    for picture in pictures:
+        buffer[:] = picture  # a caller may reuse its buffer at once
+        started.append(cnn(buffer))
+    np.testing.assert_array_equal([wait() for wait in started], expected)
+
+
+@pytest.mark.parametrize("preset", ["fast", "accurate"])
+def test_threads_share_a_recognizer_and_it_agrees_with_the_cpu(preset, garage, coffee):
+    folder, pictures = with_random_weights(load_model(preset)), [garage, coffee]
+    ours, plain = Recognizer.load(folder, device="cuda"), Recognizer.load(folder, device="cpu", runtime="torch")
+    expected = [ours(picture).embeddings.fused for picture in pictures]
+    np.testing.assert_allclose(expected, [plain(picture).embeddings.fused for picture in pictures], atol=0.003)
+    assert np.abs(expected[0] - expected[1]).max() > 0.01
+    with ThreadPoolExecutor(4) as threads:
+        results = threads.map(ours, pictures * 100)
+        load(image_network)  # a capture must not disturb them, nor they it
+        np.testing.assert_array_equal([result.embeddings.fused for result in results], expected * 100)
+
+
+def test_loading_again_and_again_takes_no_more_memory(garage):
+    def use():
+        load(image_network)(garage)()
+        load(head_network)(np.ones(1280, np.float32), np.ones(512, np.float32))()
+        gc.collect()
+        return torch.cuda.memory_allocated()
+
+    used = [use() for _ in range(5)]
+    assert used[-1] - used[1] < 2**20, used
