@@ -19,10 +19,8 @@ def probe_camera(topic: str) -> str:
         camera = Camera(node, topic, latest.__setitem__)
         node.create_timer(0.2, camera.subscription.refresh)
         time.sleep(_SECONDS)
-        if not latest:
-            raise SceneError(camera.subscription.why_silent())
-        if loss := camera.loss():
-            raise SceneError(loss)
+        if cause := camera.loss() or (not latest and camera.subscription.why_silent()):
+            raise SceneError(cause)
         rate = camera.arrivals.hertz
     picture = decode(latest[camera])
     if not View.of(picture).quality:
