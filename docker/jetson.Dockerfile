@@ -15,4 +15,6 @@ WORKDIR /opt/scene_recognition_ros
 COPY . .
 RUN PIP_NO_CACHE_DIR=1 scripts/in-env scene-recognition download --device cpu --runtime torch && rm -rf /var/lib/apt/lists/*
 
+# ros2 launch shuts its nodes down in order, and so lets the room map be saved, on SIGINT alone.
+STOPSIGNAL SIGINT
 ENTRYPOINT ["scripts/in-env", "ros2", "launch", "scene_recognition_ros", "indoor.launch.py", "device:=cuda"]

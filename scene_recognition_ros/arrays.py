@@ -43,7 +43,7 @@ def softmax(logits: Array) -> Array:
 
 def sigmoid(log_odds: Array | float) -> Array:
     """Turn log-odds into probabilities, with no overflow."""
-    probability: Array = 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+    probability: Array = 0.5 + 0.5 * np.tanh(0.5 * np.asarray(log_odds))
     return probability
 
 

@@ -14,7 +14,7 @@ def observation(found: Iterable[tuple[int, float]], *, classes: int, threshold: 
     summary = np.zeros((2, classes), np.float32)
     for number, score in found:
         if score >= threshold:
-            summary[0, number] = max(summary[0, number], min(score, 1.0))
+            summary[0, number] = max(float(summary[0, number]), min(score, 1.0))
             summary[1, number] += 1
     return summary.ravel()
 
