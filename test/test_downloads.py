@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from torchvision.models import ResNet18_Weights
 
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition import hub
 from scene_recognition_ros.recognition.encoder import CONFIG_FILE, WEIGHTS_FILE, describe_encoder
+from scene_recognition_ros.recognition.image_channel import describe_backbone
 from scene_recognition_ros.recognition.words import ram
 
 WEIGHTS = bytes(range(256)) * 400
@@ -101,3 +103,11 @@ def test_a_damaged_copy_in_a_folder_is_refused(tmp_path):
         hub.fetch_weights(str(tmp_path), WEIGHTS_FILE, "0" * 64)
     with pytest.raises(SceneError, match="damaged"):
         describe_encoder(str(tmp_path))
+
+
+def test_a_damaged_torchvision_file_is_refused_before_training_starts(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    (folder := tmp_path / "hub" / "checkpoints").mkdir(parents=True)
+    (folder / Path(ResNet18_Weights.DEFAULT.url).name).write_bytes(b"half a download")
+    with pytest.raises(SceneError, match="TORCH_HOME"):
+        describe_backbone("torchvision/resnet18", 64)

@@ -1,11 +1,15 @@
 import json
 import math
+import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import timm
 import torch
+from PIL import Image
 from samples import LABELS
 
 from scene_recognition_ros.errors import SceneError
@@ -90,6 +94,15 @@ def test_ultralytics_weights_give_counts(tmp_path, garage, architecture):
     expected = yolo(tmp_path / "tiny.pt").predict(garage[..., ::-1].copy(), imgsz=96, conf=0.5, verbose=False)[0]
     assert result.objects == ("Motorcycle",)
     assert result.words[0].counts.sum() == len(expected.boxes) > 0
+
+    Image.fromarray(garage).save(tmp_path / "a.png")
+    (tmp_path / "b.png").write_text("damaged")
+    command = [sys.executable, "-m", "scene_recognition_ros.cli", "classify", tmp_path, "--json"]
+    first_use = os.environ | {"YOLO_CONFIG_DIR": str(tmp_path)}  # when Ultralytics prints a greeting
+    run = subprocess.run(
+        [*command, "--model", tmp_path, "--labels", LABELS], env=first_use, capture_output=True, check=True
+    )
+    assert [json.loads(line)["objects"] for line in run.stdout.splitlines()] == [["Motorcycle"], []]
 
 
 class Trap:

@@ -1,14 +1,13 @@
 """``scene-recognition classify``."""
 
 import argparse
-import csv
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 
 from scene_recognition_ros.cli import options as shared
-from scene_recognition_ros.cli.output import label_line, print_json, spreadsheet_text
+from scene_recognition_ros.cli.output import label_line, print_csv, print_json, print_result
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.problems import Problems
 from scene_recognition_ros.recognition.recognizer import Recognizer
@@ -36,7 +35,9 @@ def run(options: argparse.Namespace) -> int:
     """Print a line a frame. Fails if an input has no usable frame at all."""
     settings = shared.settings_of(options, shared.REPLAY_DEFAULTS)
     recognizer = cache(lambda: Recognizer.from_settings(settings))  # a wrong path is refused before the model loads
-    show = _show_json if options.json else _csv_writer() if options.csv else _show_text
+    show = _show_json if options.json else _show_csv if options.csv else _show_text
+    if show is _show_csv:
+        print_csv(["source", "time", "label", "confidence", "status", "objects"])
     status = 0
     for name in options.inputs:
         usable = 0
@@ -71,7 +72,7 @@ def _answers(
 
 
 def _show_text(frame: Frame, scene: Scene) -> None:
-    print(f"{frame.source}  {label_line(scene.label, scene.confidence, scene.status.name, scene.objects)}", flush=True)
+    print_result(f"{frame.source}  {label_line(scene.label, scene.confidence, scene.status.name, scene.objects)}")
 
 
 def _show_json(frame: Frame, scene: Scene) -> None:
@@ -91,16 +92,6 @@ def _show_json(frame: Frame, scene: Scene) -> None:
     )
 
 
-def _csv_writer() -> Callable[[Frame, Scene], object]:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["source", "time", "label", "confidence", "status", "objects"])
-    return lambda frame, scene: writer.writerow(
-        [
-            spreadsheet_text(frame.source),
-            f"{frame.time:.3f}",
-            spreadsheet_text(scene.label),
-            f"{scene.confidence:.3f}",
-            scene.status.name,
-            spreadsheet_text(", ".join(scene.objects)),
-        ]
-    )
+def _show_csv(frame: Frame, scene: Scene) -> None:
+    time, confidence = f"{frame.time:.3f}", f"{scene.confidence:.3f}"
+    print_csv([frame.source, time, scene.label, confidence, scene.status.name, ", ".join(scene.objects)])

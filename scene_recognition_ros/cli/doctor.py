@@ -8,7 +8,7 @@ from functools import partial
 from importlib.util import find_spec
 
 from scene_recognition_ros.cli import options as shared
-from scene_recognition_ros.cli.output import print_json
+from scene_recognition_ros.cli.output import print_json, print_result
 from scene_recognition_ros.errors import SceneError, describe
 from scene_recognition_ros.recognition import hub
 from scene_recognition_ros.recognition.encoder import fetch_encoder
@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> int:
             ok, message = False, describe(error)
         results.append({"check": name, "ok": ok, "message": message})
         if not options.json:
-            print(f"{'ok  ' if ok else 'FIX '} {name}: {message}", flush=True)
+            print_result(f"{'ok  ' if ok else 'FIX '} {name}: {message}")
     if options.json:
         print_json(results)
     return 0 if all(result["ok"] for result in results) else 1

@@ -3,6 +3,7 @@
 import argparse
 
 from scene_recognition_ros.cli import options as shared
+from scene_recognition_ros.cli.output import print_result
 from scene_recognition_ros.recognition.encoder import fetch_encoder
 from scene_recognition_ros.recognition.recognizer import Recognizer
 
@@ -17,4 +18,4 @@ def run(options: argparse.Namespace) -> None:
     settings = shared.settings_of(options, shared.REPLAY_DEFAULTS)
     recognizer = Recognizer.from_settings(settings)
     fetch_encoder(recognizer.model.spec.encoder)
-    print(f"{settings.model} is ready, on {recognizer.runtime}.")
+    print_result(f"{settings.model} is ready, on {recognizer.runtime}.")

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from scene_recognition_ros.cli.output import results_alone
 from scene_recognition_ros.errors import SceneError
 
 COMMANDS = {
@@ -41,7 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("scene_recognition_ros").setLevel(logging.INFO)
     try:
-        return int(options.run(options) or 0)
+        with results_alone():
+            return int(options.run(options) or 0)
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

@@ -1,14 +1,43 @@
 """Printing results."""
 
+import csv
+import io
 import json
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TextIO
+
+_results: list[TextIO] = []
+
+
+@contextmanager
+def results_alone() -> Iterator[None]:
+    """Keep standard output for ``print_result``. Libraries print greetings and progress, which would break JSON."""
+    _results.append(sys.stdout)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        _results.pop()
+
+
+def print_result(text: str = "") -> None:
+    """Print a line on the real standard output."""
+    print(text, file=_results[-1], flush=True)
 
 
 def print_json(content: Any) -> None:
     """Print one line of strict JSON."""
-    print(json.dumps(content, allow_nan=False), flush=True)
+    print_result(json.dumps(content, allow_nan=False))
+
+
+def print_csv(cells: Sequence[str]) -> None:
+    """Print one row, in which a spreadsheet takes no cell for a formula."""
+    line = io.StringIO()
+    csv.writer(line).writerow(f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell for cell in cells)
+    print_result(line.getvalue().removesuffix("\r\n"))
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:
@@ -16,15 +45,10 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip_longest(*rows, fillvalue="")]
     for row in rows:
         cells = [cell.rjust(width) for cell, width in zip(row[1:], widths[1:], strict=False)]
-        print("  ".join([row[0].ljust(widths[0]), *cells]).rstrip())
-    print(flush=True)
+        print_result("  ".join([row[0].ljust(widths[0]), *cells]).rstrip())
+    print_result()
 
 
 def label_line(label: str, confidence: float, status: str, objects: Sequence[str]) -> str:
     """Describe an answer in one line."""
     return f"{label:<16} {f'{confidence:.2f}' if status == 'OK' else status}  {', '.join(objects[:4])}".rstrip()
-
-
-def spreadsheet_text(cell: str) -> str:
-    """Keep a spreadsheet from reading text as a formula."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from scene_recognition_ros.cli import options as shared
-from scene_recognition_ros.cli.output import label_line
+from scene_recognition_ros.cli.output import label_line, print_result
 from scene_recognition_ros.recognition.scene import Status
 from scene_recognition_ros.ros.interfaces import require_ros
 from scene_recognition_ros.settings import DEFAULTS
@@ -49,4 +49,4 @@ def _frames(name: str, options: argparse.Namespace) -> Iterator[Frame]:
 
 
 def _show(message: Any) -> None:
-    print(label_line(message.label, message.confidence, Status(message.status).name, message.objects), flush=True)
+    print_result(label_line(message.label, message.confidence, Status(message.status).name, message.objects))

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from scene_recognition_ros.cli import options as shared
+from scene_recognition_ros.cli.output import print_result
 from scene_recognition_ros.sources.bag import open_bag
 from scene_recognition_ros.sources.bag_dataset import bag_dataset
 from scene_recognition_ros.sources.bag_frames import choose_cameras
@@ -33,4 +34,4 @@ def run(options: argparse.Namespace) -> None:
     from scene_recognition_ros.training.train import train
 
     if train(dataset, recipe, options.out, device=options.device, seed=options.seed):
-        print(f"Saved. Use it with --model {options.out}, or launch with model:={options.out.resolve()}")
+        print_result(f"Saved. Use it with --model {options.out}, or launch with model:={options.out.resolve()}")

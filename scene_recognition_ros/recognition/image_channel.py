@@ -1,5 +1,7 @@
 """The image channel's network: any timm or torchvision backbone, without its classifier."""
 
+from http.client import HTTPException
+from pickle import UnpicklingError
 from typing import TYPE_CHECKING, Any
 
 from scene_recognition_ros.arrays import digest
@@ -25,7 +27,9 @@ def describe_backbone(name: str, side: int) -> BackboneSpec:
     with torch.no_grad():
         width = backbone_architecture(name, side).eval()(torch.zeros(1, 3, side, side)).shape[-1]
     if name.startswith("torchvision/"):
-        return BackboneSpec(name=name, side=side, width=width, mean=IMAGENET_MEAN, std=IMAGENET_STD)
+        spec = BackboneSpec(name=name, side=side, width=width, mean=IMAGENET_MEAN, std=IMAGENET_STD)
+        _published(spec)  # a download that fails should do so before the photos are encoded
+        return spec
     colours = hub.fetch_json(name, "config.json")["pretrained_cfg"]
     sha256 = file_sha256(hub.fetch(name, _WEIGHTS))
     return BackboneSpec(name=name, side=side, width=width, mean=colours["mean"], std=colours["std"], sha256=sha256)
@@ -57,8 +61,11 @@ def _published(spec: BackboneSpec) -> "nn.Module":
     if spec.name.startswith("torchvision/"):
         try:
             return backbone_architecture(spec.name, spec.side, weights="DEFAULT")
-        except OSError as error:
-            raise SceneError(f"Cannot download {spec.name}: {error}. Check the network, or use a timm name.") from error
+        except (OSError, HTTPException, RuntimeError, EOFError, UnpicklingError) as error:
+            raise SceneError(
+                f"Cannot get the weights of {spec.name}: {str(error)[:200]}. Check the network, delete a damaged copy "
+                "from torch's cache (TORCH_HOME), or use a timm name."
+            ) from error
     weights = hub.fetch_weights(spec.name, _WEIGHTS, spec.sha256)
     return backbone_architecture(spec.name, spec.side, pretrained=True, pretrained_cfg_overlay={"file": str(weights)})
 

@@ -15,6 +15,8 @@ from scene_recognition_ros.pixels import MAX_PIXELS, check_size
 
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm", ".gif"})
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF", "PPM", "GIF")
+_open_image = Image.open
+"""Pillow's own. Loading Ultralytics replaces it with one that answers a damaged file by installing a package."""
 
 
 def is_photo(path: Path) -> bool:
@@ -55,7 +57,7 @@ def read_photo(path: Path, *, min_side: int | None = None) -> Rgb:
 def decode_photo(file: Path | IO[bytes], *, min_side: int | None = None) -> Rgb:
     """Decode an image upright, and on white where it is transparent. A JPEG may shrink to ``min_side``."""
     try:
-        with Image.open(file, formats=_FORMATS) as image:
+        with _open_image(file, formats=_FORMATS) as image:
             check_size(*image.size)
             if min_side:
                 image.draft("RGB", (min_side, min_side))
