@@ -11,6 +11,8 @@
     <transport_descriptor>
       <transport_id>udp</transport_id>
       <type>UDPv4</type>
+      <!-- With Humble's ROS_LOCALHOST_ONLY, take the next line out of its comment. -->
+      <!-- <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList> -->
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="large_images" is_default_profile="true">

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
-from samples import needs_gpu, pan
+import yaml
+from samples import needs_gpu, pan, photo_folders
 
 from scene_recognition_ros.arrays import unit
 from scene_recognition_ros.evaluation.benchmark.random_weights import with_random_weights
@@ -65,3 +66,20 @@ def test_loading_again_and_again_takes_no_more_memory(garage):
 
     used = [use() for _ in range(5)]
     assert used[-1] - used[1] < 2**20, used
+
+
+@pytest.mark.parametrize("finetune", [False, True])
+def test_training_in_mixed_precision_learns_rooms_that_a_cpu_then_knows(finetune, cli, tmp_path, garage, coffee):
+    encoder = load_model(with_random_weights(load_model("fast"))).spec.encoder.repository
+    stage = {"epochs": 10, "batch": 16, "learning_rate": 0.0003}
+    recipe = {"encoder": encoder, "open_set": not finetune, "finetune": finetune} | (
+        {"image_stage": stage} if finetune else {}
+    )
+    (tmp_path / "recipe.yaml").write_text(yaml.safe_dump(recipe))
+    photos = photo_folders(tmp_path / "photos", 24, room_a=garage, room_b=coffee)
+    outcome = cli(
+        "train", photos, "--recipe", tmp_path / "recipe.yaml", "--out", tmp_path / "model", "--device", "cuda"
+    )
+    assert outcome.status == 0, outcome.err
+    ours = Recognizer.load(tmp_path / "model", device="cpu", runtime="torch")
+    assert [ours(picture).scores.argmax() for picture in (garage, coffee)] == [0, 1]
