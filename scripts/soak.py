@@ -1,4 +1,4 @@
-"""Feed scene_node at 30 Hz for a long time, and check that its memory and delay stay flat.
+"""Feed scene_node at 30 Hz for a long time, and check that its memory, delay and rate stay flat.
 
 Usage: scripts/in-env python scripts/soak.py [--minutes 30] [--frames FOLDER]
 """
@@ -13,7 +13,7 @@ from scene_recognition_ros.ros.rig import camera_messages, keep_traffic_local, r
 from scene_recognition_ros.settings import Settings
 from scene_recognition_ros.sources.photos import list_photos
 
-MAX_MEMORY_GROWTH, MAX_DELAY_GROWTH = 0.02, 0.5
+MAX_MEMORY_GROWTH, MAX_DELAY_GROWTH, MAX_RATE_DIP = 0.02, 0.5, 0.1
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--minutes", type=int, default=30)
@@ -35,5 +35,6 @@ with rig(scene_node_command(Settings(max_rate=options.max_rate))) as bench:
 third = max(1, len(loads) // 3)
 memory = loads[-1].megabytes / loads[0].megabytes - 1
 delay = median(load.delay_ms for load in loads[-third:]) / median(load.delay_ms for load in loads[:third]) - 1
-print(f"Memory {memory:+.1%}. Delay {delay:+.0%}, from the first third to the last.")
-sys.exit(memory > MAX_MEMORY_GROWTH or delay > MAX_DELAY_GROWTH or not all(load.rate for load in loads))
+worst, best = min(load.rate for load in loads), max(load.rate for load in loads)
+print(f"Memory {memory:+.1%}. Delay {delay:+.0%}, from the first third to the last. Rate {worst:.1f} to {best:.1f}.")
+sys.exit(memory > MAX_MEMORY_GROWTH or delay > MAX_DELAY_GROWTH or worst <= (1 - MAX_RATE_DIP) * best)

@@ -79,12 +79,15 @@ def test_it_follows_a_camera_that_restarts_with_another_reliability_and_type(rob
 
 
 def test_one_dead_camera_does_not_stop_the_other_and_the_cause_is_named(robot, garage):
-    robot.start(labels=LABELS, cameras=["front", "rear"])
+    robot.start(labels=LABELS, cameras=["front", "rear", "side"])
     with robot.camera([garage], name="front"):
         robot.until_label("garage")
         robot.until_diagnosis(f"rear has no publisher. Did you mean {robot.namespace}/front?")
         robot.publisher("rear", String)
         robot.until_diagnosis("has the type std_msgs/msg/String")
+        robot.publisher("side", Image)
+        robot.until_diagnosis("side has a publisher, but nothing arrives")
+        robot.until_diagnosis("config/fastdds_large_images.xml")
         assert robot.labels[-1].label == "garage"
 
 

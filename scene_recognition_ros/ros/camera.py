@@ -8,7 +8,7 @@ from typing import Any
 from sensor_msgs.msg import CompressedImage, Image
 
 from scene_recognition_ros.errors import FrozenCameraError, describe
-from scene_recognition_ros.ros.matched_subscription import MatchedSubscription
+from scene_recognition_ros.ros.matched_subscription import LARGE_MESSAGES, MatchedSubscription
 from scene_recognition_ros.tracking.camera_clock import RateLimit
 
 _RATE_SECONDS, _RATE_EVENTS = 3.0, 256
@@ -78,10 +78,7 @@ class Camera:
         """Say so if most of the frames that are sent don't arrive."""
         if len(self._losses.recent()) <= len(self.arrivals.recent()):
             return ""
-        return (
-            f"Most frames of {self.topic} are lost on the way. Publish them reliably or compressed, "
-            "or with Fast DDS, use the profile config/fastdds_large_images.xml."
-        )
+        return f"Most frames of {self.topic} are lost on the way. Try its compressed topic. {LARGE_MESSAGES}"
 
     def _lose(self, report: Any) -> None:
         self.lost += report.total_count_change

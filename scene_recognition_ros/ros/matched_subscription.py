@@ -12,6 +12,8 @@ from rclpy.validate_topic_name import validate_topic_name
 
 from scene_recognition_ros.errors import SceneError
 
+LARGE_MESSAGES = "With Fast DDS, large messages need the profile config/fastdds_large_images.xml at both ends."
+
 
 class MatchedSubscription:
     """A reliable reader hears nothing from a best-effort writer, and the other way round loses frames."""
@@ -26,7 +28,10 @@ class MatchedSubscription:
         depth: int = 1,
         on_loss: Callable[[Any], None] | None = None,
     ) -> None:
-        """``on_loss`` gets the middleware's report of messages that were sent and never arrived."""
+        """``on_loss`` gets the middleware's report of messages that were sent and never arrived.
+
+        A ``depth`` above 1 lets more of a troubled stream through, but as bursts of stale messages.
+        """
         try:
             validate_topic_name(topic)
             expand_topic_name(topic, node.get_name(), node.get_namespace())
@@ -67,8 +72,7 @@ class MatchedSubscription:
         """Give the likely reason that nothing arrives."""
         types = {info.topic_type for info in self._publishers()}
         if types & self._types.keys():
-            advice = "Check the driver and the network, and that the middleware carries messages of this size."
-            return f"{self.topic} has a publisher, but nothing arrives. {advice}"
+            return f"{self.topic} has a publisher, but nothing arrives. Check it and the network. {LARGE_MESSAGES}"
         fitting = [name for name, kinds in self._node.get_topic_names_and_types() if self._types.keys() & set(kinds)]
         others = [name for name in fitting if name != self.topic and not name.endswith("/debug_image")]
         similar = difflib.get_close_matches(self.topic, others, n=3, cutoff=0)

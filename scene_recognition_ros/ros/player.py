@@ -29,7 +29,7 @@ def wait_for(condition: Callable[[], object], seconds: float) -> bool:
 def play(inputs: Iterable[Iterable[Frame]], *, topic: str, on_label: Callable[[Any], None] | None) -> None:
     """Publish frames at their own pace, stamped with the present, and pass on the labels that come back."""
     with client_node("scene_player") as node:
-        publisher = node.create_publisher(Image, topic, 2)
+        publisher = node.create_publisher(Image, topic, 1)  # with a longer queue, Fast DDS thins raw frames out
         if on_label:
             _watch(node, on_label)
         if not wait_for(publisher.get_subscription_count, _DISCOVERY_SECONDS):

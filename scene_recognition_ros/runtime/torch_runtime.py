@@ -10,8 +10,6 @@ from torch import Tensor, nn
 from scene_recognition_ros.arrays import Array
 from scene_recognition_ros.runtime.network import Network, Run
 
-BLOCKING = True
-
 
 class TorchRuntime:
     """Runs networks as they are defined."""
@@ -57,7 +55,7 @@ class _Graph:
             self._output = torch.cat(self._module(*self._inputs), dim=1)[0].float()  # one trip back for all
 
     def __call__(self, *inputs: Array) -> Callable[[], list[Array]]:
-        done = torch.cuda.Event(blocking=BLOCKING)
+        done = torch.cuda.Event(blocking=True)  # waiting sleeps, and leaves the core to the robot
         with self._lock, torch.cuda.stream(self._stream):
             for buffer, values in zip(self._inputs, inputs, strict=True):
                 buffer.copy_(_batch(values, self._side, "cuda"), non_blocking=True)
