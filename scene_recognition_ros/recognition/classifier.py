@@ -59,7 +59,7 @@ class ZeroShot:
         logits = project(embedding, self._places)
         if not self.others:
             return np.ones(embedding.shape[:-1])
-        log_odds = log_sum_exp(logits[..., : self._own]) - log_sum_exp(logits[..., self._own :])
+        log_odds: Array = log_sum_exp(logits[..., : self._own]) - log_sum_exp(logits[..., self._own :])
         return sigmoid(_FIT_SLOPE * (log_odds.astype(np.float64) - _FIT_LOG_ODDS)).clip(1e-6, None)
 
     def nearest_other(self, embedding: Array) -> Array:

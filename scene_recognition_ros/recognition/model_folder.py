@@ -32,7 +32,7 @@ class Model:
     def part(self, prefix: str) -> dict[str, Array]:
         """Return the tensors under ``prefix.``, without it, with floats in single precision."""
         return {
-            name.removeprefix(f"{prefix}."): tensor.astype(np.float32) if tensor.dtype == np.float16 else tensor
+            name.removeprefix(f"{prefix}."): tensor.astype(np.float32) if tensor.dtype.name == "float16" else tensor
             for name, tensor in self.tensors.items()
             if name.startswith(f"{prefix}.")
         }
