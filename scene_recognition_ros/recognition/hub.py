@@ -14,6 +14,16 @@ from scene_recognition_ros.storage import file_sha256, read_text
 
 log = logging.getLogger(__name__)
 
+REVISIONS = {
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "timm/ViT-B-16-SigLIP": "41f575766f40e752fdd1383e9565b7f02388c1c4",
+    "timm/ViT-B-16-SigLIP2": "eee10eff6dd8cabae2d7f379d4e8cfcd352030aa",
+    "timm/efficientnet_b0.ra_in1k": "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",
+    "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
+    "timm/swin_tiny_patch4_window7_224.ms_in1k": "4cc3a7275b50b53a7bec45f32c236ebe64227cff",
+    "timm/vit_base_patch32_clip_224.openai": "a6f597a30f7b82c51704746581f9a4e41421e878",
+}
+"""The commits that are downloaded, whatever the publishers add later. Other repositories follow their main branch."""
 
 _downloads_allowed = ContextVar("downloads_allowed", default=True)
 
@@ -36,7 +46,7 @@ def fetch(repository: str, filename: str) -> Path:
         raise SceneError(f"{repository!r} is neither a folder nor a repository's name, such as timm/resnet18.a1_in1k.")
     from huggingface_hub import try_to_load_from_cache
 
-    cached = try_to_load_from_cache(repository, filename)
+    cached = try_to_load_from_cache(repository, filename, revision=REVISIONS.get(repository))
     if isinstance(cached, str) and _whole(Path(cached)):
         return Path(cached)
     state = "damaged" if isinstance(cached, str) else "not downloaded"
@@ -51,7 +61,7 @@ def _download(repository: str, filename: str, *, again: bool) -> Path:
 
     advice = "Check the name, the network and the free space, then run `scene-recognition download`."
     try:
-        path = Path(hf_hub_download(repository, filename, force_download=again))
+        path = Path(hf_hub_download(repository, filename, revision=REVISIONS.get(repository), force_download=again))
     except Exception as error:  # the hub's client raises its HTTP library's types, which change between releases
         cause = " ".join(str(error).split())[:200]
         raise SceneError(
