@@ -10,6 +10,8 @@ _HEADLINES = {
     "top5": ("top-5", ".1%"),
     "accuracy": ("accuracy", ".1%"),
     "unknown_share": ("unknown", ".1%"),
+    "confident_share": ("confidence of 0.6 or more", ".1%"),
+    "confident_error": ("wrong, of those", ".1%"),
     "label_changes": ("label changes", "d"),
     "switch_delay_s": ("median switch delay, s", ".2f"),
     "missed_switches": ("missed switches", "d"),

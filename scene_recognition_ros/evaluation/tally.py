@@ -10,6 +10,8 @@ import numpy as np
 from scene_recognition_ros.recognition.labels import UNKNOWN
 
 CALIBRATION_BINS = 15
+CONFIDENT = 0.6
+"""The confidence from which a planner is meant to act. It is the edge of a calibration bin."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Tally:
     def ece(self) -> float:
         """Return the expected calibration error."""
         return _share(float(np.abs(self.bins[:, 1] - self.bins[:, 2]).sum()), float(self.bins[:, 0].sum()))
+
+    def confident_summary(self) -> dict[str, float]:
+        """Return the share of confident answers, and the share of those that are wrong."""
+        weight, _, right = self.bins[round(CONFIDENT * CALIBRATION_BINS) :].sum(axis=0).tolist()
+        return {"confident_share": _share(weight, self.total), "confident_error": _share(weight - right, weight)}
 
     def per_class(self) -> dict[str, ClassFigures]:
         """Return the figures of each label that is the truth somewhere."""

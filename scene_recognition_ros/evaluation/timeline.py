@@ -43,6 +43,7 @@ class Timeline:
         return {
             "accuracy": self.tally.accuracy,
             "unknown_share": self.tally.unknown_share,
+            **self.tally.confident_summary(),
             "label_changes": max(0, len(self.runs) - 1),
             "switch_delay_s": median(delay for delay, _ in delays) if delays else None,
             "switches": len(delays),
