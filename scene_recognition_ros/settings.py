@@ -37,7 +37,7 @@ class Settings:
     """The parameters of ``scene_node``."""
 
     cameras: tuple[str, ...] = setting(("/camera/image_raw",), "Image or CompressedImage topics.")
-    model: str = setting("fast", "A preset, or a model folder.")
+    model: str = setting("balanced", "A preset, or a model folder.")
     labels: str = setting(
         "", "A built-in set, a comma-separated list or a file. Empty means the model's own.", live=True
     )
@@ -54,7 +54,7 @@ class Settings:
     detect_freeze: bool = setting(
         True, "Treat a live camera that starts to repeat one frame as dead. Off under sim time.", live=True
     )
-    min_confidence: float = setting(0.3, "The belief that a room needs to become the label.", between=(0, 1), live=True)
+    min_confidence: float = setting(0.3, "The confidence below which the label is unknown.", between=(0, 1), live=True)
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager.")
     rooms_folder: str = setting("", "Where taught rooms are kept. Empty means a folder for this node under ROS_HOME.")
     detections: str = setting("", "A vision_msgs/Detection2DArray topic to take the object words from.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from samples import LABELS, SHARED, bundled_photo
+from samples import LABELS, SHARED, bundled_photo, photo_folders
 
 from scene_recognition_ros.cli.main import main
 from scene_recognition_ros.recognition import Recognizer
@@ -33,8 +33,22 @@ os.environ["ULTRALYTICS_SAFE_LOAD"] = "true"
 
 
 @pytest.fixture(scope="session")
+def default():
+    return Recognizer.load(device="cpu")
+
+
+@pytest.fixture(scope="session")
 def fast():
     return Recognizer.load("fast", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def trained_model(tmp_path_factory, garage, coffee):
+    """A folder as `train` writes it, with the rooms room_a and room_b."""
+    folder = tmp_path_factory.mktemp("trained")
+    photos = photo_folders(folder / "photos", 8, room_a=garage, room_b=coffee)
+    assert main(["train", str(photos), "--out", str(folder / "model"), "--device", "cpu"]) == 0
+    return folder / "model"
 
 
 @pytest.fixture(scope="session")
@@ -89,9 +103,9 @@ def own_cache(tmp_path, monkeypatch) -> Path:
 
 
 @pytest.fixture
-def robot(tmp_path, fast):
+def robot(tmp_path, default):
     from robot import robot_in
 
-    fast.with_labels(LABELS)  # so that the nodes start warm
+    default.with_labels(LABELS)  # so that the nodes start warm
     with robot_in(tmp_path) as made:
         yield made

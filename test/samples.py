@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from scene_recognition_ros.evaluation.benchmark.footage import Format, message_fields
@@ -30,6 +30,15 @@ def bundled_photo(name):
     return cv2.resize(
         read_photo(Path(find_spec("skimage").origin).parent / "data" / name), (320, 240), interpolation=cv2.INTER_AREA
     )
+
+
+def with_sign(rgb, word, *, dark=False):
+    """A sign that covers 4% of a 320x240 picture."""
+    image = Image.fromarray(rgb)
+    draw = ImageDraw.Draw(image)
+    draw.rectangle((20, 15, 124, 45), "navy" if dark else "white")
+    draw.text((72, 30), word, "white" if dark else "black", ImageFont.load_default(17 if dark else 24), "mm")
+    return np.asarray(image)
 
 
 def pan(rgb, count):

@@ -12,15 +12,19 @@ from samples import needs_gpu, pan, photo_folders
 from scene_recognition_ros.arrays import unit
 from scene_recognition_ros.evaluation.benchmark.random_weights import with_random_weights
 from scene_recognition_ros.recognition import Recognizer
-from scene_recognition_ros.recognition.channels import head_network, image_network
-from scene_recognition_ros.recognition.model_folder import load_model
+from scene_recognition_ros.recognition.model_folder import Model, load_model
+from scene_recognition_ros.recognition.spec import ModelSpec
+from scene_recognition_ros.recognition.trained_method import head_network, image_network
 from scene_recognition_ros.runtime.torch_runtime import TorchRuntime
 
 pytestmark = needs_gpu
 
 
 def load(network, device="cuda"):
-    return TorchRuntime(device, 2).load(network(load_model("fast")))
+    preset = load_model("fast").spec
+    spec = ModelSpec(encoder=preset.encoder, backbone=preset.backbone)
+    torch.manual_seed(0)  # the head is untrained
+    return TorchRuntime(device, 2).load(network(Model(spec)))
 
 
 def test_the_cnn_and_the_head_agree_with_the_cpu(garage, coffee):
@@ -44,17 +48,17 @@ def test_calls_that_overlap_keep_their_own_pictures(garage):
     np.testing.assert_array_equal([wait() for wait in started], expected)
 
 
-@pytest.mark.parametrize("preset", ["fast", "accurate"])
+@pytest.mark.parametrize("preset", ["fast", "balanced"])
 def test_threads_share_a_recognizer_and_it_agrees_with_the_cpu(preset, garage, coffee):
     folder, pictures = with_random_weights(load_model(preset)), [garage, coffee]
     ours, plain = Recognizer.load(folder, device="cuda"), Recognizer.load(folder, device="cpu", runtime="torch")
-    expected = [ours(picture).embeddings.fused for picture in pictures]
-    np.testing.assert_allclose(expected, [plain(picture).embeddings.fused for picture in pictures], atol=0.003)
+    expected = [ours(picture).embedding for picture in pictures]
+    np.testing.assert_allclose(expected, [plain(picture).embedding for picture in pictures], atol=0.003)
     assert np.abs(expected[0] - expected[1]).max() > 0.01
     with ThreadPoolExecutor(4) as threads:
         results = threads.map(ours, pictures * 100)
         load(image_network)  # a capture must not disturb them, nor they it
-        np.testing.assert_array_equal([result.embeddings.fused for result in results], expected * 100)
+        np.testing.assert_array_equal([result.embedding for result in results], expected * 100)
 
 
 def test_loading_again_and_again_takes_no_more_memory(garage):

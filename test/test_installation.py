@@ -50,7 +50,7 @@ def test_a_platforms_torch_and_numpy_are_never_replaced(tmp_path):
     )
 
 
-@pytest.mark.usefixtures("fast")
+@pytest.mark.usefixtures("default")
 def test_a_wheel_runs_outside_the_checkout_and_builds_its_messages(robot, tmp_path, garage, monkeypatch):
     source = shutil.copytree(
         ROOT, tmp_path / "source", symlinks=True, ignore=shutil.ignore_patterns(".*", "build", "install", "log")

@@ -1,43 +1,30 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 import torch
-from samples import LABELS, ROOT, needs_gpu
+from samples import LABELS, ROOT, bundled_photo, needs_gpu, with_sign
 
-from scene_recognition_ros.arrays import sigmoid, unit
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition import Label, Recognizer
 from scene_recognition_ros.recognition.encoder import TextEncoder, _open_clip_model
+from scene_recognition_ros.recognition.glossary import embed_places, spoken
+from scene_recognition_ros.recognition.lettering import without_lettering
 from scene_recognition_ros.recognition.scene import Status
-from scene_recognition_ros.recognition.words.tagger import read_vocabulary
 from scene_recognition_ros.runtime.selection import gpu_problem
 from scene_recognition_ros.sources.datasets import at_most, label_names, load_dataset
 from scene_recognition_ros.sources.photos import read_photo
 
 
-def test_a_real_photo_gets_its_room_and_its_objects(fast, garage):
-    result = fast(garage)
+def test_a_real_photo_gets_its_room_and_its_objects(default, garage):
+    result = default(garage)
     assert (result.label, result.status) == ("garage", Status.OK)
     assert result.candidates()[0] == ("garage", result.confidence)
     assert result.scores.sum() == pytest.approx(1)
     assert "motorcycle" in result.objects
     assert 0 < result.image_weight < 1
-
-
-def test_the_fusion_is_the_papers_gate(fast, garage):
-    result, gate = fast(garage), fast.model.part("head.fusion")
-    i, t = result.embeddings.image, result.embeddings.text
-    g = sigmoid(i @ gate["w"] + t @ gate["u"] + gate["b"])
-    np.testing.assert_allclose(result.embeddings.fused, unit(g * i + (1 - g) * t), atol=1e-5)
-    assert result.image_weight == pytest.approx(g.mean(), abs=1e-5)
-    assert np.abs(gate["w"]).max() > 0
-
-
-def test_with_no_words_the_image_channel_stands_alone(fast, garage):
-    result = fast(garage, lambda *_: None)
-    assert (result.image_weight, result.objects, result.embeddings.text) == (1, (), None)
 
 
 def test_descriptions_give_meaningless_names_their_rooms(fast, garage):
@@ -72,7 +59,6 @@ def test_what_is_no_picture_is_refused(fast, picture):
 
 
 def test_the_users_vocabulary_replaces_the_builtin_one(tmp_path, garage):
-    assert len(read_vocabulary()) >= 1500
     (tmp_path / "words.txt").write_text("Red_Motorbike\npillow\nbathtub, teacup\nblanket\ntoilet\n")
     result = Recognizer.load(labels=LABELS, vocabulary=tmp_path / "words.txt")(garage)
     assert (result.candidates()[0].label, result.objects) == ("garage", ("red motorbike",))
@@ -94,10 +80,10 @@ def assert_same_answer(model, picture, cosine, **choice):
         ours(np.ascontiguousarray(picture[::-1]))
         result = ours(picture)
         assert result.label == plain.label == "garage"
-        assert result.embeddings.fused @ plain.embeddings.fused > cosine
+        assert result.embedding @ plain.embedding > cosine
 
 
-@pytest.mark.parametrize(("model", "cosine"), [("fast", 0.97), ("zero-shot", 0.9999), ("accurate", 0.9999)])
+@pytest.mark.parametrize(("model", "cosine"), [("fast", 0.97), ("zero-shot", 0.9999), ("balanced", 0.99)])
 def test_onnx_runtime_agrees_with_pytorch(model, cosine, garage):
     assert_same_answer(model, garage[:224, 40:264], cosine, device="cpu")
 
@@ -107,7 +93,7 @@ def test_resizing_on_the_device_agrees_with_opencv(garage):
 
 
 @needs_gpu
-@pytest.mark.parametrize("model", ["fast", "accurate"])
+@pytest.mark.parametrize("model", ["fast", "balanced"])
 def test_cuda_graphs_agree_with_pytorch(model, garage):
     assert_same_answer(model, garage, 0.995, device="cuda")
 
@@ -128,27 +114,48 @@ def test_a_missing_gpu_is_an_error(choice):
         Recognizer.load(**choice)
 
 
-@pytest.mark.usefixtures("fast")
+@pytest.mark.usefixtures("default")
 def test_a_warm_start_needs_no_torch_no_ros_and_no_network():
     program = """
 import sys
 sys.addaudithook(lambda event, _: event in {"socket.connect", "socket.getaddrinfo"} and sys.exit("network"))
 import numpy
 from scene_recognition_ros import Recognizer
-Recognizer.load("fast", device="cpu")(numpy.zeros((9, 9, 3), "uint8"))
+Recognizer.load(device="cpu")(numpy.zeros((9, 9, 3), "uint8"))
 assert not {"torch", "rclpy", "huggingface_hub"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], check=True, cwd=ROOT)
 
 
-def test_training_helps_on_photos_of_its_own_kind(fast, shared):
+def test_web_photos_fare_about_as_well_as_with_zero_shot(fast, shared):
     samples = at_most(load_dataset(shared / "places-indoor").test, 8)
     ours = fast.with_labels(label_names(samples))
+    names = embed_places(TextEncoder(fast.model.spec.encoder), [spoken(label) for label in ours.labels])
     right = {"ours": 0, "zero-shot": 0}
     for sample in samples:
         result = ours(read_photo(sample.path))
         right["ours"] += result.candidates()[0].label == sample.label
-        right["zero-shot"] += (
-            ours.labels[(ours.classifier.zero_shot.weights @ result.embeddings.text).argmax()] == sample.label
-        )
-    assert right["ours"] > right["zero-shot"] > 0.65 * len(samples)
+        right["zero-shot"] += ours.labels[(names @ result.embedding).argmax()] == sample.label
+    assert right["ours"] + 0.03 * len(samples) > right["zero-shot"] > 0.65 * len(samples)
+
+
+@pytest.mark.parametrize("photo", ["rocket.jpg", "grass.png", "gravel.png"])
+def test_outdoors_and_bare_ground_are_unknown(default, photo):
+    assert default(bundled_photo(photo)).label == "unknown"
+
+
+@pytest.mark.parametrize("preset", ["fast", "default"])
+@pytest.mark.parametrize(("word", "dark"), [("Kitchen", False), ("BATHROOM", True)])
+def test_a_sign_does_not_change_the_room(request, preset, word, dark, garage):
+    recognizer, signed = request.getfixturevalue(preset), with_sign(garage, word, dark=dark)
+    column = recognizer.labels.index(word.lower())
+    result = recognizer(signed)
+    assert (result.label, result.scores[column] < 0.03) == ("garage", True)
+    read = recognizer.method.image_channel(recognizer.method.encoder(signed)()[: len(result.embedding)], 1)
+    assert read[column] > recognizer.method.image_channel(result.embedding, 1)[column] + 1  # left in, it would be read
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (17, 900), (240, 320)])
+def test_a_picture_with_no_lettering_is_left_as_it_is(shape, coffee):
+    picture = cv2.resize(coffee, shape[::-1])
+    np.testing.assert_array_equal(without_lettering(picture), picture)

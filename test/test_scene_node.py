@@ -157,6 +157,33 @@ def test_parameters_change_live_or_are_refused_with_a_reason(robot, garage):
     assert (bool(described.description), described.floating_point_range[0].to_value) == (True, 1000)
 
 
+def test_the_old_labels_answer_while_new_ones_load(robot, garage):
+    program = """
+import pathlib, time
+from scene_recognition_ros.ros.executables import scene_node
+from scene_recognition_ros.recognition.recognizer import Recognizer
+real = Recognizer.with_labels
+def held_up(*given):
+    pathlib.Path("loading").touch()
+    while pathlib.Path("loading").exists():
+        time.sleep(0.05)
+    return real(*given)
+Recognizer.with_labels = held_up
+scene_node()
+"""
+    robot.start(command=[sys.executable, "-c", program], labels=LABELS)
+    with robot.camera(pan(garage, 20)):
+        robot.until_label("garage")
+        robot.labels.clear()
+        assert robot.set(labels=["Garage", "bedroom"]).successful
+        robot.until((robot.folder / "loading").exists)
+        before = len(robot.labels)
+        robot.until(lambda: len(robot.labels) > before + 15)
+        (robot.folder / "loading").unlink()
+        robot.until(lambda: robot.labels[-1].label == "Garage")
+    assert [label for label, _ in groupby(said.label for said in robot.labels)][:2] == ["garage", "Garage"]
+
+
 @pytest.mark.parametrize(
     ("parameters", "cause"),
     [
@@ -206,7 +233,7 @@ def test_a_signal_ends_it_cleanly_and_takes_the_room_back(robot, garage, number)
 @pytest.mark.usefixtures("own_cache")
 def test_a_signal_ends_it_while_it_loads(robot):
     node = robot.start()
-    robot.until(lambda: "Embedding" in robot.log)
+    robot.until(lambda: "Exporting" in robot.log)
     robot.until_label("unknown", SceneLabel.LOADING)
     assert (robot.stop(node, signal.SIGTERM), "Ready" in robot.log) == (0, False)
 
@@ -263,9 +290,9 @@ def test_running_out_of_memory_in_inference_is_survived(robot, garage):
     program = """
 import pathlib
 from scene_recognition_ros.ros.executables import scene_node
-from scene_recognition_ros.recognition.channels import Channels
-real = Channels.image_features
-Channels.image_features = lambda *given: bytearray(2**60) if pathlib.Path("fail").exists() else real(*given)
+from scene_recognition_ros.recognition.recognizer import Recognizer
+real = Recognizer.look
+Recognizer.look = lambda *given: bytearray(2**60) if pathlib.Path("fail").exists() else real(*given)
 scene_node()
 """
     robot.start(command=[sys.executable, "-c", program], labels=LABELS, camera_timeout=0.5)
@@ -351,7 +378,7 @@ def test_doctor_checks_the_camera(robot, garage):
     assert (bad.returncode, f"Did you mean {robot.topic('camera')}" in bad.stdout) == (1, True), bad.stdout
 
 
-@pytest.mark.usefixtures("fast")
+@pytest.mark.usefixtures("default")
 def test_the_demo_prints_labels(tmp_path, garage):
     folder = photo_folders(tmp_path / "my photos", 10, garage=garage)
     run = subprocess.run(

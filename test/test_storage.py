@@ -13,8 +13,9 @@ import pytest
 import torch
 
 from scene_recognition_ros.errors import SceneError
-from scene_recognition_ros.recognition.channels import head_network
-from scene_recognition_ros.recognition.model_folder import load_model, presets, save_model
+from scene_recognition_ros.recognition.model_folder import Model, load_model, presets, save_model
+from scene_recognition_ros.recognition.spec import ModelSpec
+from scene_recognition_ros.recognition.trained_method import head_network
 from scene_recognition_ros.runtime.network import Network
 from scene_recognition_ros.runtime.onnx_runtime import CpuRuntime
 from scene_recognition_ros.storage import DATA, replacing, write_atomically
@@ -22,26 +23,30 @@ from scene_recognition_ros.vector_cache import VectorCache
 
 
 @pytest.fixture
-def folder(tmp_path):
-    return shutil.copytree(DATA / "models" / "fast", tmp_path / "model")
+def folder(tmp_path, trained_model):
+    return shutil.copytree(trained_model, tmp_path / "model")
 
 
-def test_every_preset_loads_and_the_weights_are_small():
-    assert [load_model(name).spec.default_labels for name in presets()] == ["indoor"] * 5
-    assert not load_model("zero-shot").tensors
-    assert sum(path.stat().st_size for path in DATA.glob("models/*/*")) < 20e6
+def untrained_head():
+    return head_network(Model(ModelSpec(encoder=load_model("fast").spec.encoder)))
+
+
+def test_every_preset_loads_and_none_has_trained_weights():
+    assert [load_model(name).spec.default_labels for name in presets()] == ["indoor"] * 6
+    assert not any(load_model(name).tensors or load_model(name).spec.trained for name in presets())
+    assert {path.name for path in DATA.glob("models/*/*")} == {"model.json"}
 
 
 def test_saving_again_replaces_the_model_and_nothing_else(folder):
     (folder / "notes.txt").write_text("mine")
     save_model(load_model("accurate"), folder)
     assert load_model(folder).spec == load_model("accurate").spec
-    assert sorted(path.suffix for path in folder.iterdir()) == [".json", ".safetensors", ".txt"]
+    assert sorted(path.suffix for path in folder.iterdir()) == [".json", ".txt"]
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"format_version": 2}, "Upgrade"), ({"weights": "../../secret"}, "weights"), ({"fusion": "eval"}, "fusion")],
+    [({"format_version": 3}, "Upgrade"), ({"weights": "../../secret"}, "weights"), ({"fusion": "eval"}, "fusion")],
 )
 def test_a_wrong_description_is_refused(folder, change, cause):
     (folder / "model.json").write_text(json.dumps(json.loads((folder / "model.json").read_text()) | change))
@@ -58,7 +63,7 @@ def test_a_file_cut_short_is_refused(folder, pattern):
 
 
 def test_a_damaged_export_is_made_again(own_cache):
-    network, inputs = head_network(load_model("zero-shot")), np.eye(2, 512, dtype=np.float32)
+    network, inputs = untrained_head(), np.eye(2, 512, dtype=np.float32)
     expected = CpuRuntime(1).load(network)(*inputs)()
     (path,) = (own_cache / "onnx").iterdir()
     path.write_bytes(path.read_bytes()[:-2000] + b"\x7f" * 2000)
@@ -73,7 +78,7 @@ def test_an_export_that_fails_names_the_fix_and_leaves_nothing(own_cache):
 
 
 def fuse_unit_vectors(_):
-    return CpuRuntime(1).load(head_network(load_model("zero-shot")))(*np.eye(2, 512, dtype=np.float32))()[2]
+    return CpuRuntime(1).load(untrained_head())(*np.eye(2, 512, dtype=np.float32))()[2]
 
 
 def test_two_processes_export_at_once(own_cache):

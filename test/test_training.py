@@ -6,17 +6,21 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from samples import ROOT, camera_records, photo_folders, write_bag
+from samples import ROOT, camera_records, frames, pan, photo_folders, write_bag
 
+from scene_recognition_ros.arrays import sigmoid, unit
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition import Recognizer
 from scene_recognition_ros.recognition.image_channel import backbone_architecture
 from scene_recognition_ros.recognition.model_folder import load_model
+from scene_recognition_ros.recognition.trained_method import head_network
+from scene_recognition_ros.runtime.onnx_runtime import CpuRuntime
 from scene_recognition_ros.sources.bag import open_bag
 from scene_recognition_ros.sources.bag_dataset import bag_dataset
 from scene_recognition_ros.sources.datasets import load_dataset
 from scene_recognition_ros.sources.photos import read_photo
 from scene_recognition_ros.sources.truth import Interval, Truth
+from scene_recognition_ros.tracking.tracker import SceneTracker
 from scene_recognition_ros.training import loop
 from scene_recognition_ros.training.recipe import Stage, builtin_recipes, builtin_studies, load_recipe, load_study
 from scene_recognition_ros.training.workers import Workers
@@ -58,6 +62,21 @@ def test_the_default_recipe_learns_meaningless_names_and_stays_open(cli, tmp_pat
     ours = Recognizer.load(tmp_path / "model")
     assert (ours.labels, ours(garage).label, ours(coffee).label) == (("room_a", "room_b"), "room_a", "room_b")
     assert ours.with_labels("garage,room_b")(garage).label == "garage"
+
+
+def test_a_trained_model_fuses_with_the_papers_gate(trained_model):
+    model, random = load_model(trained_model), np.random.default_rng(0)
+    gate = model.part("head.fusion")
+    i, t, h, g = CpuRuntime(1).load(head_network(model))(random.random(1280), unit(random.standard_normal(512)))()
+    np.testing.assert_allclose(g, sigmoid(i @ gate["w"] + t @ gate["u"] + gate["b"]), atol=1e-5)
+    np.testing.assert_allclose(h, unit(g * i + (1 - g) * t), atol=1e-5)
+    assert np.abs(gate["w"]).max() > 0
+
+
+def test_a_trained_model_follows_a_stream(trained_model, garage, coffee):
+    tracker = SceneTracker(Recognizer.load(trained_model))
+    labels = [tracker.update(frame).scene.label for frame in frames(pan(garage, 30) + pan(coffee, 30), 10)]
+    assert (labels[0], labels[29], labels[45]) == ("room_a", "room_a", "room_b")
 
 
 @pytest.mark.parametrize(

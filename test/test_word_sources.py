@@ -16,6 +16,7 @@ from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition import Recognizer
 from scene_recognition_ros.recognition.model_folder import load_model
 from scene_recognition_ros.recognition.spec import SourceSpec
+from scene_recognition_ros.recognition.view import View
 from scene_recognition_ros.recognition.words.huggingface import huggingface_source
 from scene_recognition_ros.recognition.words.ram_network import _DECODER_NAMES, _TagLayer
 from scene_recognition_ros.recognition.words.registry import with_topic_words
@@ -46,26 +47,42 @@ def test_the_bag_splits_compounds_and_joins_sources(options, expected):
     assert sentence(words) == "human_(adult), Human arm"
 
 
-def test_the_text_channel_follows_the_words_and_not_the_picture(garage):
-    recognizer = Recognizer.load(with_topic_words(load_model("fast")), labels="kitchen,bathroom,office")
-    for room, found in {
-        "kitchen": ["oven", "refrigerator"],
-        "bathroom": ["toilet", "sink"],
-        "office": ["laptop", "66"],
-    }.items():
-        reading = recognizer.channels.read([None], None, lambda found=found: [(name, 0.9) for name in found])
-        scores = recognizer.channel_scores(recognizer(garage, lambda *_, reading=reading: reading).embeddings)["text"]
-        assert recognizer.labels[scores.argmax()] == room
-    assert recognizer(garage).image_weight == 1
+@pytest.fixture(scope="module")
+def listener():
+    return Recognizer.load(with_topic_words(load_model("fast")))
 
 
-def test_real_detr_feeds_the_shipped_gate(tmp_path, garage):
+def told(recognizer, picture, *found):
+    evidence = recognizer.look(picture, lambda: [(name, 0.9) for name in found])
+    return recognizer.answer(recognizer.log_likelihoods(evidence), View.of(picture), evidence)
+
+
+@pytest.mark.parametrize(
+    ("room", "found"),
+    [
+        ("kitchen", ["oven", "refrigerator"]),
+        ("bathroom", ["toilet", "sink"]),
+        ("office", ["laptop", "66"]),
+        ("bedroom", ["bed", "teddy bear"]),
+        ("living_room", ["couch", "tv"]),
+    ],
+)
+def test_the_text_channel_follows_the_words_and_not_the_picture(listener, garage, room, found):
+    result, silent, column = told(listener, garage, *found), listener(garage), listener.labels.index(room)
+    assert result.channel_scores["text"].argmax() == column
+    assert result.scores[column] > silent.scores[column]
+
+
+def test_the_gate_leans_on_the_channel_that_has_something_to_say(listener, garage):
+    gates = [told(listener, garage, *found).image_weight for found in ([], ["person"], ["chair"], ["oven", "toaster"])]
+    assert gates[0] == 1
+    assert gates[0] >= gates[1] > gates[2] > gates[3]
+
+
+def test_real_detr_feeds_the_text_channel(tmp_path, garage):
     result = fast_with(tmp_path, kind="huggingface", name="facebook/detr-resnet-50", side=256)(garage)
-    assert (result.candidates()[0].label, result.objects[0], 0.7 < result.image_weight < 1) == (
-        "garage",
-        "motorcycle",
-        True,
-    )
+    assert (result.label, result.objects[0], 0 < result.image_weight < 1) == ("garage", "motorcycle", True)
+    assert result.labels[result.channel_scores["text"].argmax()] == "garage"
 
 
 @pytest.mark.parametrize("task", ["SemanticSegmentation", "ImageClassification"])

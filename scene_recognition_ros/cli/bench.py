@@ -14,7 +14,8 @@ from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.evaluation.benchmark.map_speed import map_updates
 from scene_recognition_ros.evaluation.benchmark.measurement import Measurement
 from scene_recognition_ros.evaluation.benchmark.plot import plot
-from scene_recognition_ros.evaluation.benchmark.walks import Walk, over_time
+from scene_recognition_ros.evaluation.benchmark.sequence import read_walk
+from scene_recognition_ros.evaluation.benchmark.tour import film_tour
 from scene_recognition_ros.recognition.labels import load_labels
 from scene_recognition_ros.recognition.model_folder import load_model
 from scene_recognition_ros.recognition.recognizer import Recognizer
@@ -22,13 +23,13 @@ from scene_recognition_ros.ros.interfaces import require_ros
 from scene_recognition_ros.runtime.selection import choose_device
 from scene_recognition_ros.settings import DEFAULTS, Settings
 from scene_recognition_ros.sources.datasets import label_names, load_dataset
-from scene_recognition_ros.sources.photos import list_photos
 from scene_recognition_ros.storage import write_atomically
 
 log = logging.getLogger(__name__)
 
 _WITHOUT_ROS, _WITH_ROS = ("python", "cli", "map"), ("node", "faults")
 _INTERFACES = _WITHOUT_ROS + _WITH_ROS
+_SHARES = {"top-1", "right", "unknown where it should be", "confident", "wrong when confident"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_settings(parser, "labels", "device", "runtime", "threads")
     parser.add_argument("--data", action="append", default=[], type=Path, metavar="FOLDER", help="Labelled photos.")
     parser.add_argument(
-        "--walk", action="append", default=[], nargs=3, metavar=("FOLDER", "FPS", "ROOM"), help="Frames; ROOM may be -."
+        "--walk",
+        action="append",
+        default=[],
+        nargs=3,
+        metavar=("FOLDER", "FPS", "TRUTH"),
+        help="Frames. TRUTH is a room, a CSV file of intervals, or -.",
+    )
+    parser.add_argument("--tour", type=Path, metavar="PANORAMAS", help="Film a robot's views in 360° photos.")
+    parser.add_argument(
+        "--every", type=shared.between(1, 1000, int), default=1, metavar="N", help="Take every Nth building of --tour."
     )
     parser.add_argument(
         "--train", type=Path, metavar="FOLDER", help="Fit linear heads on it, and add its classes as labels."
@@ -57,8 +67,8 @@ def run(options: argparse.Namespace) -> None:
     """Measure, and print each figure beside the peer's."""
     if options.interfaces is None:
         options.interfaces = _INTERFACES if find_spec("rclpy") else _WITHOUT_ROS
-    if options.random_weights and (options.data or options.train):
-        raise SceneError("Random weights have no accuracy. Leave --data and --train out.")
+    if options.random_weights and (options.data or options.train or options.tour):
+        raise SceneError("Random weights have no accuracy. Leave --data, --train and --tour out.")
     if set(options.interfaces) & set(_WITH_ROS):
         require_ros()
     settings = shared.settings_of(options, DEFAULTS)
@@ -76,18 +86,23 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _measure(options: argparse.Namespace, settings: Settings) -> Iterator[Measurement]:
-    from scene_recognition_ros.evaluation.benchmark import accuracy, footage, speed
-    from scene_recognition_ros.evaluation.benchmark.peer import Peer
+    from scene_recognition_ros.evaluation.benchmark import accuracy, footage, speed, streams
+    from scene_recognition_ros.evaluation.benchmark.peer import PEERS, Peer
     from scene_recognition_ros.evaluation.benchmark.random_weights import with_random_weights
 
-    walks = [Walk.parse(*given) for given in options.walk]
+    walks = [read_walk(*given) for given in options.walk]
     data = {folder: load_dataset(folder) for folder in options.data}
     chosen = {
         name: replace(settings, model=str(with_random_weights(load_model(name))) if options.random_weights else name)
         for name in options.models or [DEFAULTS.model]
     }
     ours = {name: Recognizer.from_settings(each) for name, each in chosen.items()}
-    encoders = dict.fromkeys([*(each.model.spec.encoder.repository for each in ours.values()), *options.peer])
+    scored = [walk for walk in walks if walk.truth.intervals and not options.random_weights]
+    scored += [film_tour(options.tour, every=options.every)] if options.tour else []
+    baselines = PEERS if scored else ()
+    encoders = dict.fromkeys(
+        [*baselines, *(each.model.spec.encoder.repository for each in ours.values()), *options.peer]
+    )
     peers = {name: Peer(name, device=settings.device, threads=settings.threads) for name in encoders}
     contest = accuracy.Contest(ours, peers, load_dataset(options.train).train if options.train else (), settings.device)
     given = [label.name for label in load_labels(settings.labels)] if settings.labels else contest.trained
@@ -95,13 +110,12 @@ def _measure(options: argparse.Namespace, settings: Settings) -> Iterator[Measur
         samples = dataset.test or dataset.train
         case = "/".join(folder.resolve().parts[-2 if folder.name in {"val", "test"} else -1 :])
         yield from contest.photos(case, samples, list(dict.fromkeys([*given, *label_names(samples)])))
-    for walk in walks:
-        labels = given or next(iter(ours.values())).labels
-        yield from contest.walk(walk, list(dict.fromkeys(filter(None, [*labels, walk.label]))))
     for name, recognizer in ours.items():
-        yield from over_time(name, recognizer, walks)
+        peer = peers[PEERS[0] if scored else recognizer.model.spec.encoder.repository]
+        for walk in walks:
+            yield from streams.cpu_time(walk, name, recognizer, peer, settings)
 
-    frames = footage.footage(list_photos(walks[0].folder) if walks else ())
+    frames = footage.footage([Path(frame.source) for frame in walks[0].frames] if walks else ())
     if "map" in options.interfaces:
         yield from map_updates()
     for name, recognizer in ours.items():
@@ -112,6 +126,8 @@ def _measure(options: argparse.Namespace, settings: Settings) -> Iterator[Measur
             yield from speed.command_lines(name, chosen[name], peer, frames)
         if set(options.interfaces) & set(_WITH_ROS):
             yield from _over_dds(options.interfaces, name, chosen[name], speed.peer_arguments(peer, settings), frames)
+    if scored:  # last, since the networks remember pictures from here on, and can't be timed any more
+        yield from streams.compare(scored, ours, peers, given or next(iter(ours.values())).labels)
 
 
 def _over_dds(
@@ -129,8 +145,8 @@ def _over_dds(
 
 
 def _cells(row: Measurement) -> list[str]:
-    form = ".1%" if row.unit == "top-1" else ".2f"
+    form = ".1%" if row.unit in _SHARES else ".3g"
     if row.peer is None:
         return [row.case, row.contender, row.unit, format(row.value, form)]
-    against = f"{100 * (row.value - row.peer):+.1f}" if row.unit == "top-1" else f"{row.ratio or 0:.2f}x"
+    against = f"{100 * (row.value - row.peer):+.1f}" if row.unit in _SHARES else f"{row.ratio or 0:.2f}x"
     return [row.case, row.contender, row.unit, format(row.value, form), format(row.peer, form), against]

@@ -66,7 +66,7 @@ def _answers(
         return
     for frame in source.frames:
         try:
-            yield frame, recognizer(frame.decode(min_side=recognizer.channels.min_side))
+            yield frame, recognizer(frame.decode(min_side=recognizer.min_side))
         except SceneError as error:
             yield frame, error
 

@@ -6,18 +6,21 @@ from pathlib import Path
 
 from scene_recognition_ros.cli import options as shared
 from scene_recognition_ros.cli.output import print_json, print_table
-from scene_recognition_ros.evaluation.bags import evaluate_bag, evaluate_recorded
+from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.evaluation.photos import evaluate_photos
 from scene_recognition_ros.evaluation.report import render_report
 from scene_recognition_ros.evaluation.result import Evaluation
+from scene_recognition_ros.evaluation.streams import evaluate_recorded, evaluate_stream
 from scene_recognition_ros.evaluation.summary import class_rows, headline_rows
 from scene_recognition_ros.recognition.labels import UNKNOWN, plain
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.settings import Settings
 from scene_recognition_ros.sources.bag import open_bag
-from scene_recognition_ros.sources.bag_frames import choose_cameras
+from scene_recognition_ros.sources.bag_frames import bag_frames, choose_cameras
 from scene_recognition_ros.sources.datasets import label_names
-from scene_recognition_ros.sources.inputs import is_bag
+from scene_recognition_ros.sources.inputs import is_bag, photo_frames
+from scene_recognition_ros.sources.photos import list_photos
+from scene_recognition_ros.sources.truth import read_truth
 from scene_recognition_ros.storage import write_atomically
 
 
@@ -26,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_labelled_data(parser)
     shared.add_recognizer(parser)
     shared.add_ten_crop(parser)
+    shared.add_fps(parser)
     shared.add_stream_options(parser)
     parser.add_argument(
         "--recorded", nargs="?", const="/scene_label", metavar="TOPIC", help="Score the labels that the bag holds."
@@ -40,15 +44,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     """Print the figures."""
     settings = shared.settings_of(options, shared.REPLAY_DEFAULTS)
-    evaluation = _bag(options, settings) if is_bag(options.data) else _photos(options, settings)
+    evaluation = (_bag if is_bag(options.data) else _frames if options.fps else _photos)(options, settings)
     figures = evaluation.figures
     if options.json:
         print_json(figures)
     else:
         print_table(class_rows(figures))
         alone = [
-            [f"{name} channel alone", f"{top1:.1%}"]
-            for name, top1 in figures.get("channels", {}).items()
+            [f"{name} channel alone{how}", f"{top1:.1%}"]
+            for key, how in (("filtered_channels", ", filtered"), ("channels", ""))
+            for name, top1 in figures.get(key, {}).items()
             if top1 is not None
         ]
         print_table([*headline_rows(figures), *alone])
@@ -66,8 +71,20 @@ def _bag(options: argparse.Namespace, settings: Settings) -> Evaluation:
         truth = shared.truth_of(options, bag)
         if options.recorded:
             return evaluate_recorded(bag, options.recorded, truth, settings)
-        cameras = choose_cameras(bag, options.camera)
-        return evaluate_bag(Recognizer.from_settings(settings), bag, cameras, truth, settings)
+        frames = bag_frames(bag, choose_cameras(bag, options.camera))
+        truth.check_overlap(bag.duration, bag.path)
+        return evaluate_stream(Recognizer.from_settings(settings), frames, bag.duration, truth, settings)
+
+
+def _frames(options: argparse.Namespace, settings: Settings) -> Evaluation:
+    if not (options.data.is_dir() and (photos := list_photos(options.data))):
+        raise SceneError(f"{options.data} has no images and is not a bag. Check the path.")
+    if not options.truth:
+        raise SceneError(f"With --fps, {options.data} is a stream, so it needs --truth FILE.csv.")
+    truth, duration = read_truth(options.truth), len(photos) / options.fps
+    truth.check_overlap(duration, options.data)
+    frames = photo_frames(photos, options.fps)
+    return evaluate_stream(Recognizer.from_settings(settings), frames, duration, truth, settings)
 
 
 def _photos(options: argparse.Namespace, settings: Settings) -> Evaluation:

@@ -65,7 +65,10 @@ def add_labelled_data(parser: argparse.ArgumentParser) -> None:
 def dataset_of(options: argparse.Namespace) -> Dataset:
     """Read the photos that the options name."""
     if any(getattr(options, name, None) for name in ("truth", "truth_topic", "recorded")):
-        raise SceneError(f"{options.data} is not a bag. The truth of photos is the name of their subfolder.")
+        raise SceneError(
+            f"{options.data} is not a bag. The truth of photos is the name of their subfolder. "
+            "To evaluate frames as a stream, add --fps."
+        )
     return load_dataset(options.data, split=options.split, seed=options.seed)
 
 

@@ -10,15 +10,22 @@ from scene_recognition_ros.cli.output import print_json, print_table
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.problems import Problems
 from scene_recognition_ros.recognition.labels import load_labels
-from scene_recognition_ros.recognition.model_folder import SPEC_FILE, load_model, save_model
+from scene_recognition_ros.recognition.model_folder import SPEC_FILE, Model, load_model, save_model
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.recognition.scene import Recognition
-from scene_recognition_ros.recognition.taught_file import check_teachable, copy_rooms, forget, read_rooms, teach
+from scene_recognition_ros.recognition.taught_file import (
+    LESSON_RATE,
+    check_teachable,
+    copy_rooms,
+    count_views,
+    forget,
+    teach,
+)
 from scene_recognition_ros.settings import DEFAULTS
 from scene_recognition_ros.sources.inputs import open_input
 from scene_recognition_ros.tracking.camera_clock import RateLimit
 
-_STREAM_RATE, _WEBCAM_SECONDS = 2.0, 10.0
+_WEBCAM_SECONDS = 10.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
         _teach(options)
     elif not options.list:
         raise SceneError("Give NAME and at least one INPUT, or NAME with --forget, or --list.")
-    rooms = {name: len(views) for name, views in read_rooms(load_model(options.out), options.out).items()}
+    rooms = count_views(load_model(options.out), options.out)
     if options.json:
         print_json({"rooms": rooms})
     else:
@@ -58,7 +65,7 @@ def run(options: argparse.Namespace) -> None:
 def _teach(options: argparse.Namespace) -> None:
     settings, exists = shared.settings_of(options, shared.REPLAY_DEFAULTS), (options.out / SPEC_FILE).exists()
     model = load_model(options.out if exists else settings.model)
-    if exists and settings.model != DEFAULTS.model and load_model(settings.model).spec.weights != model.spec.weights:
+    if exists and settings.model != DEFAULTS.model and _identity(load_model(settings.model)) != _identity(model):
         raise SceneError(
             f"{options.out} holds another model than {settings.model}. Leave --model out, or choose a new folder."
         )
@@ -73,14 +80,18 @@ def _teach(options: argparse.Namespace) -> None:
         save_model(replace(model, spec=model.spec.model_copy(update=labels)), options.out)
 
 
+def _identity(model: Model) -> tuple[str, ...]:
+    return model.spec.weights, model.spec.parameters, model.spec.encoder.sha256
+
+
 def _recognised(recognizer: Recognizer, name: str, cameras: list[str]) -> Iterator[Recognition]:
     limit, problems = RateLimit(), Problems()
     with open_input(name, cameras=cameras) as source:
         for frame in source.frames:
             if frame.source.startswith("webcam ") and frame.time > _WEBCAM_SECONDS:
                 return
-            if not source.stream or limit.admits(frame.time, _STREAM_RATE):
+            if not source.stream or limit.admits(frame.time, LESSON_RATE):
                 try:
-                    yield replace(recognizer(frame.decode(min_side=recognizer.channels.min_side)), words=())
+                    yield replace(recognizer(frame.decode(min_side=recognizer.min_side)), words=())
                 except SceneError as error:
                     problems.say(f"Skipped: {error}")

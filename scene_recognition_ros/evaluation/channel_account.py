@@ -7,7 +7,7 @@ from typing import Any
 
 from PIL import Image
 
-from scene_recognition_ros.arrays import Array, Rgb
+from scene_recognition_ros.arrays import Rgb
 from scene_recognition_ros.recognition.scene import Recognition
 
 _KEPT_MISTAKES = 12
@@ -37,8 +37,9 @@ class ChannelAccount:
         self._led: Counter[str] = Counter()
         self._worst: dict[tuple[str, str], Mistake] = {}
 
-    def add(self, source: str, picture: Rgb, truth: str, recognition: Recognition, channels: dict[str, Array]) -> None:
-        """Count a frame, given the scores of each channel alone."""
+    def add(self, source: str, picture: Rgb, truth: str, recognition: Recognition) -> None:
+        """Count a frame."""
+        channels = recognition.channel_scores
         self._frames += 1
         self._gate += recognition.image_weight
         for name, scores in channels.items():
@@ -48,7 +49,7 @@ class ChannelAccount:
         answer, confidence = recognition.labels[best], float(recognition.scores[best])
         if truth in (answer, recognition.label):
             return
-        led_by = max(channels, key=lambda name: channels[name][best])  # the one that believed the wrong label more
+        led_by = max(channels, key=lambda name: channels[name][best], default="image")  # it believed the label more
         self._led[led_by] += 1
         rival = self._worst.get((truth, answer))
         if rival is None and len(self._worst) == _KEPT_MISTAKES:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from tqdm import tqdm
 
-from scene_recognition_ros.arrays import Array, Rgb
+from scene_recognition_ros.arrays import Rgb
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.evaluation.channel_account import ChannelAccount
 from scene_recognition_ros.evaluation.result import Evaluation
@@ -30,21 +30,21 @@ def evaluate_photos(recognizer: Recognizer, samples: Sequence[Sample], *, ten_cr
         log.warning("These classes are not among the labels, so the right answer is unknown: %s", ", ".join(outside))
     tally, account = Tally(), ChannelAccount()
     sums: Counter[str] = Counter()
-    loss, objects = 0.0, np.zeros(len(recognizer.channels.sources))
+    loss, objects = 0.0, np.zeros(len(recognizer.method.sources))
     for sample in tqdm(samples, "Evaluating", disable=None, leave=False):
         try:
-            picture = read_photo(sample.path, min_side=recognizer.channels.min_side)
+            picture = read_photo(sample.path, min_side=recognizer.min_side)
         except SceneError as error:
             log.warning("Skipped: %s", error)
             sums["skipped"] += 1
             continue
-        recognition, channels = _recognise(recognizer, picture, ten_crop=ten_crop)
+        recognition = _recognise(recognizer, picture, ten_crop=ten_crop)
         if (truth := names.get(plain(sample.label))) is None:
             sums.update(outside=1, outside_unknown=int(recognition.label == UNKNOWN))
             continue
         best = recognition.candidates()
         tally.add(truth, best[0].label, best[0].score)
-        account.add(str(sample.path), picture, truth, recognition, channels)
+        account.add(str(sample.path), picture, truth, recognition)
         sums.update(top5=int(truth in dict(best)), unknown=int(recognition.label == UNKNOWN))
         loss -= math.log(max(recognition.scores[recognition.labels.index(truth)], 1e-12))
         objects += [words.counts.sum() for words in recognition.words] or 0
@@ -55,7 +55,7 @@ def evaluate_photos(recognizer: Recognizer, samples: Sequence[Sample], *, ten_cr
     def mean(total: float) -> float | None:
         return float(total) / count if count else None
 
-    sources = zip(recognizer.model.spec.words, recognizer.channels.sources, objects, strict=True)
+    sources = zip(recognizer.model.spec.words, recognizer.method.sources, objects, strict=True)
     figures = {
         "photos": count,
         "skipped": sums["skipped"],
@@ -83,10 +83,12 @@ def ten_crops(picture: Rgb) -> Iterator[Rgb]:
         yield from (crop, crop[:, ::-1])
 
 
-def _recognise(recognizer: Recognizer, picture: Rgb, *, ten_crop: bool) -> tuple[Recognition, dict[str, Array]]:
+def _recognise(recognizer: Recognizer, picture: Rgb, *, ten_crop: bool) -> Recognition:
     results = [recognizer(view) for view in (ten_crops(picture) if ten_crop else [picture])]
-    alone = [recognizer.channel_scores(result.embeddings) for result in results]
+    alone = [result.channel_scores for result in results]
     scores = np.mean([result.scores for result in results], axis=0)
     fit = float(np.mean([result.fit for result in results]))
     channels = {name: np.mean([each[name] for each in alone if name in each], axis=0) for name in alone[0]}
-    return replace(results[0], scores=scores, fit=fit, status=verdict(fit)), channels
+    status = verdict(fit)
+    confidence = 0.0 if status else float(scores.max())
+    return replace(results[0], scores=scores, fit=fit, status=status, confidence=confidence, channel_scores=channels)

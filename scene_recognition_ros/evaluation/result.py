@@ -15,5 +15,7 @@ class Evaluation:
 
     figures: dict[str, Any]
     tally: Tally
+    channel_tallies: Mapping[str, Tally] = field(default_factory=dict)
+    """For a stream: each channel alone, through the same filter."""
     mistakes: Sequence[Mistake] = ()
     timelines: Mapping[str, Sequence[Interval]] = field(default_factory=dict)

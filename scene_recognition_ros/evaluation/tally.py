@@ -51,6 +51,20 @@ class Tally:
         return _share(sum(weight for (truth, answer), weight in self.confusion.items() if truth == answer), self.total)
 
     @property
+    def labelled_accuracy(self) -> float | None:
+        """Return the share of right answers where the truth is a label."""
+        return self._recall(unknown=False)
+
+    @property
+    def unknown_recall(self) -> float | None:
+        """Return the share of right answers where the truth is ``unknown``."""
+        return self._recall(unknown=True)
+
+    def _recall(self, *, unknown: bool) -> float | None:
+        cells = [(truth == answer, w) for (truth, answer), w in self.confusion.items() if (truth == UNKNOWN) == unknown]
+        return _share(sum(w for right, w in cells if right), sum(w for _, w in cells)) if cells else None
+
+    @property
     def unknown_share(self) -> float:
         """Return the share of answers that were ``unknown``."""
         return _share(sum(weight for (_, answer), weight in self.confusion.items() if answer == UNKNOWN), self.total)

@@ -1,6 +1,7 @@
-"""From embeddings to probabilities for the user's labels."""
+"""From a trained model's embeddings to probabilities for the user's labels."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -10,13 +11,21 @@ from scene_recognition_ros.recognition import glossary
 from scene_recognition_ros.recognition.encoder import TextEncoder
 from scene_recognition_ros.recognition.labels import Label, plain
 from scene_recognition_ros.recognition.model_folder import Model
-from scene_recognition_ros.recognition.scene import Embeddings
 
 _NAME_SHARE = 0.4
 """What a label's name counts in its embedding, on top of its equal part among the label's phrases."""
 _FIT_LOG_ODDS = -2.1
 """Labels against all other places, where a fit is as likely as not. Below 0, as a room has many near namesakes."""
 _FIT_SLOPE = 3.0
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """A picture as each channel and their fusion see it. A channel that had no say is None."""
+
+    image: Array | None
+    text: Array | None
+    fused: Array
 
 
 class Classifier(Protocol):
@@ -37,21 +46,22 @@ def make_classifier(model: Model, labels: Sequence[Label], text_encoder: TextEnc
     return OpenClassifier(model, labels, text_encoder) if model.spec.open_set else ClosedClassifier(model, labels)
 
 
+def label_embeddings(labels: Sequence[Label], text_encoder: TextEncoder) -> Array:
+    """Return one unit embedding a label, from its name and its other phrases."""
+    senses = glossary.senses(labels)
+    rows = glossary.embed_places(text_encoder, [phrase for group in senses for phrase in group])
+    groups = np.split(rows, np.cumsum([len(group) for group in senses])[:-1])
+    return unit(np.stack([_NAME_SHARE * group[0] + (1 - _NAME_SHARE) * group.mean(axis=0) for group in groups]))
+
+
 class ZeroShot:
     """Labels' text embeddings as a classifier, and those of all other places as the test of whether any fits."""
 
     def __init__(self, labels: Sequence[Label], text_encoder: TextEncoder, logit_scale: float) -> None:
-        senses = glossary.senses(labels)
         own = glossary.covered(labels)
         self.others = [phrase for phrase in glossary.other_places() if phrase not in own]
-        phrases = [*own, *self.others]
-        rows = glossary.embed_places(text_encoder, phrases)
-        by_phrase = dict(zip(phrases, rows, strict=True))
-        mixed = [
-            _NAME_SHARE * by_phrase[group[0]] + (1 - _NAME_SHARE) * np.mean([by_phrase[p] for p in group], axis=0)
-            for group in senses
-        ]
-        self.weights = logit_scale * unit(np.stack(mixed))
+        rows = glossary.embed_places(text_encoder, [*own, *self.others])
+        self.weights = logit_scale * label_embeddings(labels, text_encoder)
         self._places, self._own = logit_scale * rows, len(own)
 
     def fit(self, embedding: Array) -> Array:

@@ -2,18 +2,19 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
 
 from scene_recognition_ros.arrays import Array, unit
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition import hub
 from scene_recognition_ros.recognition.spec import EncoderSpec
 from scene_recognition_ros.runtime.network import Network
-from scene_recognition_ros.storage import file_sha256, fingerprint
+from scene_recognition_ros.storage import DATA, file_sha256, fingerprint
 from scene_recognition_ros.vector_cache import VectorCache
 
 if TYPE_CHECKING:
@@ -32,8 +33,6 @@ _MAX_CHARACTERS = 1000
 
 def describe_encoder(repository: str) -> EncoderSpec:
     """Read from a repository what a model folder has to remember of it."""
-    from safetensors import SafetensorError, safe_open
-
     config, weights = hub.fetch_json(repository, CONFIG_FILE), hub.fetch(repository, WEIGHTS_FILE)
     try:
         with safe_open(weights, "np") as tensors:
@@ -51,15 +50,16 @@ def describe_encoder(repository: str) -> EncoderSpec:
     )
 
 
-def image_tower(spec: EncoderSpec, *, int8: bool = False) -> Network:
-    """Return the network from a picture to its unit embedding."""
+def image_tower(spec: EncoderSpec, *, int8: bool = False, tiles: bool = False) -> Network:
+    """Return the network from a picture to its unit embedding, followed by those of any tiles."""
 
     def build() -> "nn.Module":
-        from scene_recognition_ros.recognition.layers import PictureInput, Unit
+        from scene_recognition_ros.recognition.layers import PictureInput, Unit, WholeAndTiles
 
-        return PictureInput(spec.mean, spec.std, _open_clip_model(spec).visual, Unit())
+        tower = _open_clip_model(spec).visual
+        return PictureInput(spec.mean, spec.std, *([WholeAndTiles(tower)] if tiles else [tower, Unit()]))
 
-    identity = fingerprint(spec.sha256, spec.side, spec.mean, spec.std)
+    identity = fingerprint(spec.sha256, spec.side, spec.mean, spec.std, *["tiles"] * tiles)
     return Network(name="encoder", fingerprint=identity, build=build, side=spec.side, large=True, int8=int8)
 
 
@@ -69,6 +69,15 @@ class TextEncoder:
     def __init__(self, spec: EncoderSpec, device: str = "cpu") -> None:
         self._spec, self._device = spec, device
         self._cache = VectorCache(f"text-{spec.sha256[:20]}")
+
+    def embed_prompted(self, phrases: Sequence[str], prompts: Sequence[str]) -> Array:
+        """Return one row a phrase, averaged over prompts with ``{}`` in them. Those of built-in phrases are shipped."""
+        shipped = _shipped(shipped_path(self._spec)).get(prompts_key(prompts), {})
+        new = [phrase for phrase in dict.fromkeys(phrases) if phrase not in shipped]
+        rows = self.embed([prompt.format(phrase) for phrase in new for prompt in prompts])
+        known = dict(zip(new, unit(rows.reshape(len(new), len(prompts), self._spec.width).mean(axis=1)), strict=True))
+        found = [shipped[phrase] if phrase in shipped else known[phrase] for phrase in phrases]
+        return np.array(found, np.float32).reshape(-1, self._spec.width)
 
     def embed(self, phrases: Sequence[str]) -> Array:
         """Return one row a phrase."""
@@ -99,6 +108,27 @@ class TextEncoder:
         config = hub.fetch_json(self._spec.repository, CONFIG_FILE)["model_cfg"]["text_cfg"]
         tokenize = _siglip_tokenizer(self._spec.repository, config) if "hf_tokenizer_name" in config else _clip_tokens
         return _open_clip_model(self._spec).text.to(self._device), tokenize
+
+
+def shipped_path(spec: EncoderSpec) -> Path:
+    """Return the file with an encoder's embeddings of the built-in phrases: a tensor for each set of prompts."""
+    return DATA / "embeddings" / f"{spec.sha256[:12]}.safetensors"
+
+
+def prompts_key(prompts: Sequence[str]) -> str:
+    """Name a set of prompts in that file, whose metadata lists each tensor's phrases under the same name."""
+    return "|".join(prompts)
+
+
+@cache
+def _shipped(path: Path) -> dict[str, dict[str, Array]]:
+    if not path.exists():
+        return {}
+    with safe_open(path, "np") as file:
+        return {
+            key: dict(zip(phrases.split("\n"), file.get_tensor(key), strict=True))
+            for key, phrases in file.metadata().items()
+        }
 
 
 def fetch_encoder(spec: EncoderSpec) -> Path:

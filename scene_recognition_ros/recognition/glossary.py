@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from scene_recognition_ros.arrays import Array, unit
+from scene_recognition_ros.arrays import Array
 from scene_recognition_ros.recognition.encoder import TextEncoder
 from scene_recognition_ros.recognition.labels import Label, load_labels, plain
 from scene_recognition_ros.storage import DATA
 from scene_recognition_ros.yaml_files import read_yaml
 
-_TEMPLATES = ("a photo of a {}.", "a photo of the inside of a {}.")
+PLACE_PROMPTS = ("a photo of a {}.", "a photo of the inside of a {}.")
 
 
 @cache
@@ -59,5 +59,4 @@ def other_places() -> tuple[str, ...]:
 
 def embed_places(text_encoder: TextEncoder, phrases: Sequence[str]) -> Array:
     """Return one unit embedding a phrase, averaged over the prompts."""
-    rows = text_encoder.embed([template.format(phrase) for phrase in phrases for template in _TEMPLATES])
-    return unit(rows.reshape(len(phrases), len(_TEMPLATES), rows.shape[-1]).mean(axis=1))
+    return text_encoder.embed_prompted(phrases, PLACE_PROMPTS)

@@ -1,4 +1,4 @@
-"""The image channel's network: any timm or torchvision backbone, without its classifier."""
+"""The CNN: any timm or torchvision backbone, without its classifier."""
 
 from http.client import HTTPException
 from pickle import UnpicklingError
@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 from scene_recognition_ros.arrays import digest
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition import hub
-from scene_recognition_ros.recognition.model_folder import Model
+from scene_recognition_ros.recognition.model_folder import Model, load_model
 from scene_recognition_ros.recognition.spec import BackboneSpec
 from scene_recognition_ros.runtime.network import Network
+from scene_recognition_ros.settings import DEFAULTS
 from scene_recognition_ros.storage import file_sha256, fingerprint
 
 if TYPE_CHECKING:
@@ -55,6 +56,11 @@ def backbone_network(model: Model) -> Network:
     return Network(
         name="image", fingerprint=identity, build=build, side=spec.side, large=spec.side**2 > _ONE_THREAD_PIXELS
     )
+
+
+def keyframe_network(model: Model) -> Network:
+    """Return the CNN that finds keyframes. The filter is fitted to the presets', so trained models use it too."""
+    return backbone_network(load_model(DEFAULTS.model) if model.spec.trained else model)
 
 
 def _published(spec: BackboneSpec) -> "nn.Module":

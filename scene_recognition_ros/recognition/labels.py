@@ -15,22 +15,25 @@ UNKNOWN = "unknown"
 MAX_LABELS = 2000
 MAX_NAME_LENGTH = 100
 MAX_SYNONYMS = 50
+MAX_OBJECTS = 200
 
 _COLUMNS = {
     "name": ("label", "labels", "name", "room", "rooms", "room name", "class"),
     "description": ("description",),
     "synonyms": ("synonyms", "synonym"),
+    "objects": ("objects", "object"),
 }
 _FILE_SUFFIXES = (".yaml", ".yml", ".json", ".txt", ".csv", ".tsv")
 
 
 @dataclass(frozen=True)
 class Label:
-    """A room's name as it is published, and other ways to say what it looks like."""
+    """A room's name as it is published, other ways to say what it looks like, and what is in it."""
 
     name: str
     description: str = ""
     synonyms: tuple[str, ...] = ()
+    objects: tuple[str, ...] = ()
 
 
 LabelChoice = str | Path | Sequence[str | Label]
@@ -77,8 +80,9 @@ def checked(labels: Iterable[Label]) -> tuple[Label, ...]:
     by_name: dict[str, Label] = {}
     for label in labels:
         check_name(label.name)
-        if len(label.synonyms) > MAX_SYNONYMS:
-            raise SceneError(f"{label.name} has more than the limit of {MAX_SYNONYMS} synonyms. Remove some.")
+        for field, limit in (("synonyms", MAX_SYNONYMS), ("objects", MAX_OBJECTS)):
+            if len(getattr(label, field)) > limit:
+                raise SceneError(f"{label.name} has more than the limit of {limit} {field}. Remove some.")
         if (first := by_name.setdefault(plain(label.name), label)) != label:
             raise SceneError(f"The labels {first.name!r} and {label.name!r} name the same room. Keep one of them.")
         if len(by_name) > MAX_LABELS:
@@ -115,7 +119,7 @@ def _from_text(text: str) -> list[Label]:
         if not names or (len(names) > 1 and (len(lines) > 1 or description)):
             raise SceneError(
                 f"Line {number} could be several labels, or one with more words about it. Write one `name` or "
-                "`name: description` a line, or begin with the header `label,description,synonyms`."
+                "`name: description` a line, or begin with the header `label,description,synonyms,objects`."
             )
         labels += [_label(name, description) for name in names]
     return labels
@@ -143,10 +147,13 @@ def _label(name: Any, details: Any) -> Label:
     if not isinstance(details, dict):
         details = {"synonyms" if isinstance(details, list) else "description": details}
     fields = {key.lower(): value for key, value in details.items()}
-    description, synonyms = fields.pop("description", ""), fields.pop("synonyms", "")
-    synonyms = split_names(synonyms) if isinstance(synonyms, str) else synonyms
-    if not all(isinstance(text, str) for text in (name, description, *synonyms)) or isinstance(synonyms, dict):
-        raise SceneError("A label's name and description must be text, and its synonyms a list of text.")
+    description, *lists = (fields.pop(key, "") for key in list(_COLUMNS)[1:])
+    synonyms, objects = (split_names(given) if isinstance(given, str) else given for given in lists)
+    texts = (name, description, *synonyms, *objects)
+    if not all(isinstance(text, str) for text in texts) or any(isinstance(given, dict) for given in lists):
+        raise SceneError("A label's name and description must be text, and its synonyms and objects lists of text.")
     if fields:
-        raise SceneError(f"{name} has the field {next(iter(fields))!r}. A label can have description and synonyms.")
-    return Label(" ".join(name.split()), " ".join(description.split()), tuple(synonyms))
+        raise SceneError(
+            f"{name} has the field {next(iter(fields))!r}. A label can have description, synonyms and objects."
+        )
+    return Label(" ".join(name.split()), " ".join(description.split()), tuple(synonyms), tuple(objects))

@@ -1,6 +1,7 @@
 """Small torch layers that the networks share."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,29 @@ class Unit(nn.Module):
 
     def forward(self, vectors: Tensor) -> Tensor:
         return nn.functional.normalize(vectors, dim=-1, eps=1e-6)
+
+
+class WholeAndTiles(nn.Module):
+    """An image tower's unit embedding of the whole picture, and then those of its four quarters, in one row.
+
+    A tile costs no second pass: the tower's attention pooling reads that quarter's patch tokens alone.
+    A tower that pools otherwise, as CLIP's does, gives no tiles.
+    """
+
+    def __init__(self, tower: Any) -> None:
+        super().__init__()
+        self.tower, self.unit = tower, Unit()
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        trunk = getattr(self.tower, "trunk", None)
+        if trunk is None or trunk.attn_pool is None:
+            return self.unit(self.tower(pictures))
+        tokens = trunk.forward_features(pictures)
+        grid = tokens.unflatten(1, trunk.patch_embed.grid_size)
+        halves = slice(grid.shape[1] // 2), slice(-(grid.shape[1] // 2), None)
+        tiles = torch.stack([grid[:, rows, columns].flatten(1, 2) for rows in halves for columns in halves], dim=1)
+        pooled = trunk.forward_head(tiles.flatten(0, 1)).unflatten(0, (-1, 4))
+        return self.unit(self.tower.head(torch.cat([trunk.forward_head(tokens)[:, None], pooled], dim=1))).flatten(1)
 
 
 class PictureInput(nn.Module):

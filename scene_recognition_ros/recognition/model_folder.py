@@ -39,10 +39,10 @@ class Model:
 
 
 class _Variant(Spec):
-    """A preset's trained layers, fed by other word sources."""
+    """A preset, fed by other word sources."""
 
     format_version: int
-    based_on: Literal["fast", "accurate", "zero-shot"]
+    based_on: Literal["balanced", "fast", "accurate", "zero-shot"]
     words: Annotated[tuple[SourceSpec, ...], Field(min_length=1)]
 
 
@@ -64,9 +64,9 @@ def load_model(choice: str | Path) -> Model:
         content = json.loads(read_text(path))
     except (ValueError, RecursionError) as error:
         raise SceneError(f"{path} is damaged ({error}). Copy or train the model again.") from error
-    if isinstance(content, dict) and (version := content.get("format_version")) != FORMAT_VERSION:
+    if isinstance(content, dict) and (version := content.get("format_version")) not in range(1, FORMAT_VERSION + 1):
         raise SceneError(
-            f"{path} has the format version {version}, and this release reads {FORMAT_VERSION}. "
+            f"{path} has the format version {version}, and this release reads up to {FORMAT_VERSION}. "
             "Upgrade scene_recognition_ros."
         )
     if isinstance(content, dict) and "based_on" in content:
@@ -80,7 +80,8 @@ def load_model(choice: str | Path) -> Model:
 def save_model(model: Model, folder: Path) -> Model:
     """Write a model. A crash at any point leaves either the folder's earlier model or this one."""
     content = safetensors.numpy.save({name: np.ascontiguousarray(t) for name, t in model.tensors.items()})
-    spec = model.spec.model_copy(update={"weights": _weights_name(content) if model.tensors else ""})
+    weights = _weights_name(content) if model.tensors else ""
+    spec = model.spec.model_copy(update={"weights": weights, "format_version": FORMAT_VERSION})
     if spec.weights:
         write_atomically(folder / spec.weights, content)
     write_atomically(folder / SPEC_FILE, f"{spec.model_dump_json(indent=1)}\n".encode())

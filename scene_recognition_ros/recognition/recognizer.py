@@ -1,32 +1,32 @@
 """The recognizer, which the node, the command line and the evaluation all call."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from scene_recognition_ros.arrays import Array, Rgb
+from scene_recognition_ros.arrays import Array, Rgb, log_sum_exp, softmax
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.pixels import check_size, halve
-from scene_recognition_ros.recognition.channels import Channels, Reading
-from scene_recognition_ros.recognition.classifier import Classifier, make_classifier
-from scene_recognition_ros.recognition.encoder import TextEncoder
+from scene_recognition_ros.recognition.evidence import CHANNELS, Evidence, Method
+from scene_recognition_ros.recognition.image_channel import keyframe_network
+from scene_recognition_ros.recognition.knowledge_method import KnowledgeMethod
 from scene_recognition_ros.recognition.labels import Label, LabelChoice, load_labels, plain
 from scene_recognition_ros.recognition.model_folder import Model, load_model
-from scene_recognition_ros.recognition.scene import Embeddings, Recognition, verdict
+from scene_recognition_ros.recognition.observers import Observer
+from scene_recognition_ros.recognition.parameters import PHOTOS, Parameters, parameter_sets, parameters_of
+from scene_recognition_ros.recognition.scene import Recognition, verdict
 from scene_recognition_ros.recognition.taught import TaughtRooms
-from scene_recognition_ros.recognition.taught_file import read_rooms
+from scene_recognition_ros.recognition.trained_method import TrainedMethod
 from scene_recognition_ros.recognition.view import View
 from scene_recognition_ros.recognition.words.registry import with_topic_words, with_vocabulary
-from scene_recognition_ros.recognition.words.source import seen
+from scene_recognition_ros.recognition.words.source import Detections, seen
 from scene_recognition_ros.recognition.words.tagger import read_vocabulary
 from scene_recognition_ros.runtime.selection import choose_device, choose_runtime
 from scene_recognition_ros.settings import DEFAULTS, Settings
-
-WordSupply = Callable[[Rgb, View, Array], Reading | None]
-"""Gives the words for a picture, from the picture, its view and its image features."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,8 +34,10 @@ class Recognizer:
     """Call it on an RGB array. It keeps no state, so threads may share one."""
 
     model: Model
-    channels: Channels
-    classifier: Classifier
+    parameters: Parameters
+    method: Method
+    cnn: Observer
+    """Describes every frame of a stream, to find the keyframes."""
     taught: TaughtRooms
     device: str
     runtime: str
@@ -55,16 +57,17 @@ class Recognizer:
         loaded = model if isinstance(model, Model) else load_model(model)
         if vocabulary:
             loaded = with_vocabulary(loaded, read_vocabulary(Path(vocabulary).expanduser()))
-        chosen = choose_labels(loaded, labels)
-        rooms = read_rooms(loaded, loaded.folder)
+        chosen, parameters = choose_labels(loaded, labels), parameters_of(loaded.spec)
         device = choose_device(device, runtime)
         engine = choose_runtime(runtime, device=device, threads=threads)
-        text_encoder = TextEncoder(loaded.spec.encoder, device)
         return cls(
             model=loaded,
-            classifier=make_classifier(loaded, chosen, text_encoder),
-            channels=Channels(loaded, engine, text_encoder, device),
-            taught=TaughtRooms(rooms, text_encoder, loaded.spec.encoder.logit_scale),
+            parameters=parameters,
+            taught=TaughtRooms(loaded, chosen, engine, device),
+            method=TrainedMethod(loaded, chosen, engine, device)
+            if loaded.spec.trained
+            else KnowledgeMethod(loaded.spec, chosen, parameters, engine, device),
+            cnn=Observer(keyframe_network(loaded), engine, device),
             device=device,
             runtime=engine.description,
         )
@@ -84,54 +87,87 @@ class Recognizer:
 
     def with_labels(self, labels: LabelChoice | None) -> "Recognizer":
         """Return a recognizer for other labels, which shares this one's networks."""
-        text_encoder = TextEncoder(self.model.spec.encoder, self.device)
-        return replace(self, classifier=make_classifier(self.model, choose_labels(self.model, labels), text_encoder))
+        chosen = choose_labels(self.model, labels)
+        return replace(self, method=self.method.with_labels(chosen), taught=self.taught.with_labels(chosen))
+
+    def with_parameters(self, parameters: Parameters) -> "Recognizer":
+        """Return a recognizer with other constants, which shares this one's networks."""
+        method = copy(self.method)
+        if isinstance(method, KnowledgeMethod):
+            method.parameters = parameters
+        return replace(self, parameters=parameters, method=method)
+
+    def remember(self) -> None:
+        """From now on, keep what the networks make of each picture in the cache, for pictures that come again."""
+        self.method.remember()
+        self.cnn.remember()
 
     def with_rooms(self, folder: Path) -> "Recognizer":
         """Return a recognizer that also knows the rooms taught in a folder."""
-        rooms, encoder = read_rooms(self.model, self.model.folder, folder), self.model.spec.encoder
-        return replace(self, taught=TaughtRooms(rooms, TextEncoder(encoder, self.device), encoder.logit_scale))
+        return replace(self, taught=self.taught.with_folder(folder))
 
-    @cached_property
+    @property
     def labels(self) -> tuple[str, ...]:
         """Name the rooms that can be the answer, taught ones included."""
-        return self.taught.joined(self.classifier.names)
+        return self.taught.labels
 
-    def __call__(self, rgb: Rgb, words: WordSupply | None = None) -> Recognition:
-        """Recognise one picture. A stream passes ``words``, to reuse those of an earlier frame."""
-        rgb = halve(_checked(rgb), self.channels.min_side)
-        observations = [] if words else self.channels.observe(rgb)  # the longest job starts first
-        backbone = self.channels.image_features(rgb)
-        view, features = View.of(rgb), backbone()
-        reading = words(rgb, view, features) if words else self.channels.read(observations, features)
-        embeddings, image_weight = self.channels.fuse(features, reading)
-        scores, fit = self.scores(embeddings)
-        fit *= view.quality > 0
+    @cached_property
+    def prior(self) -> Array:
+        """Return the probability of each state, before any evidence. The labels come first."""
+        weights = self.taught.extend_prior(self.method.prior)
+        prior: Array = weights / weights.sum()
+        return prior
+
+    @property
+    def min_side(self) -> int:
+        """Return the shortest side of a picture that the model can make full use of."""
+        return self.method.min_side
+
+    def __call__(self, rgb: Rgb) -> Recognition:
+        """Recognise one picture."""
+        rgb = halve(_checked(rgb), self.min_side)
+        evidence = self._for_photos.look(rgb)
+        return self.answer(self.log_likelihoods(evidence), View.of(rgb), evidence)
+
+    @cached_property
+    def _for_photos(self) -> "Recognizer":
+        return self.with_parameters(parameter_sets()[PHOTOS])
+
+    def look(self, rgb: Rgb, detections: Detections | None = None) -> Evidence:
+        """Run both channels and the gate. This is the costly step, which a stream takes on keyframes alone."""
+        evidence = self.method(rgb, detections)
+        return replace(evidence, embeddings=self.taught.embeddings(rgb, evidence.embeddings))
+
+    def log_likelihoods(self, evidence: Evidence, novelty: float = 1.0, new_objects: Array | None = None) -> Array:
+        """Return a row for each of ``CHANNELS`` and a column for each state: of a picture, or of its new part."""
+        untaught = (
+            evidence.log_likelihoods if new_objects is None else self.method.discounted(evidence, novelty, new_objects)
+        )
+        return self.taught.extend(untaught, self.method.prior, evidence.embeddings, novelty)
+
+    def answer(self, log_likelihoods: Array | None, view: View, evidence: Evidence | None) -> Recognition:
+        """Turn a frame's log-likelihoods into its own answer, with the words of the evidence that fits it, if any."""
+        count, usable = len(self.labels), view.quality > 0 and log_likelihoods is not None
+        logits = np.log(self.prior) + (np.zeros((len(CHANNELS), 1)) if log_likelihoods is None else log_likelihoods)
+        fit = float(np.exp(log_sum_exp(logits[0, :count]) - log_sum_exp(logits[0]))) if usable else 0.0
+        scores, status = softmax(logits[:, :count]), verdict(fit)
+        words = evidence.words if evidence else ()
         return Recognition(
-            status=verdict(fit),
+            status=status,
+            confidence=0.0 if status else float(scores[0].max()),
             fit=fit,
             labels=self.labels,
-            scores=scores,
-            objects=seen(reading.words) if reading and view.quality else (),
-            image_weight=image_weight,
+            scores=scores[0],
+            channel_scores={name: scores[CHANNELS.index(name)] for name in (evidence.channels if evidence else ())},
+            objects=seen(words) if view.quality else (),
+            image_weight=evidence.image_weight if evidence else 1.0,
             view=view,
-            embeddings=embeddings,
-            words=reading.words if reading else (),
+            embedding=evidence.embeddings.get(self.model.spec.encoder.sha256) if evidence else None,
+            words=words,
         )
 
-    def scores(self, embeddings: Embeddings) -> tuple[Array, float]:
-        """Return each label's probability if one of them is right, and the probability that one is."""
-        shares, fit = self.classifier.shares(embeddings), float(self.classifier.fit(embeddings))
-        return self.taught.rescore(self.classifier, shares, fit, embeddings.text)
 
-    def channel_scores(self, embeddings: Embeddings) -> dict[str, Array]:
-        """Return the scores that each channel of the model gives alone."""
-        i, t = embeddings.image, embeddings.text
-        alone = {"image": i is not None and Embeddings(i, None, i), "text": t is not None and Embeddings(None, t, t)}
-        return {name: self.scores(channel)[0] for name, channel in alone.items() if channel}
-
-
-def choose_labels(model: Model, choice: LabelChoice | None) -> tuple[Label, ...]:
+def choose_labels(model: Model, choice: LabelChoice | None) -> Sequence[Label]:
     """Resolve a choice of labels, and refuse those that the model can't take."""
     own = model.spec.default_labels or model.spec.trained_labels
     labels = load_labels(own if choice is None or choice == "" else choice)
@@ -139,7 +175,7 @@ def choose_labels(model: Model, choice: LabelChoice | None) -> tuple[Label, ...]
     if not model.spec.open_set and (others := [label.name for label in labels if plain(label.name) not in trained]):
         raise SceneError(
             f"This model has a closed set of labels, and {others[0]!r} is not among them. "
-            f"Choose from {', '.join(trained.values())}, or use the model fast."
+            f"Choose from {', '.join(trained.values())}, or use the model {DEFAULTS.model}."
         )
     return labels
 

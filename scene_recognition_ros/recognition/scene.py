@@ -1,6 +1,6 @@
 """An answer to "which room is this?"."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -42,6 +42,8 @@ class Scene:
     """The content of a ``SceneLabel`` message."""
 
     status: Status
+    confidence: float = 0.0
+    """The probability that the label is right; 0 with ``unknown``."""
     labels: tuple[str, ...] = ()
     scores: Array = field(default_factory=lambda: np.zeros(0))
     """One probability a label, given that one of them is right."""
@@ -53,25 +55,11 @@ class Scene:
         """Return the room, or ``unknown``."""
         return self.labels[int(self.scores.argmax())] if self.status is Status.OK else UNKNOWN
 
-    @property
-    def confidence(self) -> float:
-        """Return the probability that the label is right; 0 with ``unknown``."""
-        return float(self.scores.max()) if self.status is Status.OK else 0.0
-
     def candidates(self, limit: int | None = TOP_CANDIDATES) -> list[Candidate]:
         """List the best labels, best first. A limit of None gives all."""
         return [
             Candidate(self.labels[k], float(self.scores[k])) for k in np.argsort(-self.scores, kind="stable")[:limit]
         ]
-
-
-@dataclass(frozen=True)
-class Embeddings:
-    """A picture as each channel and their fusion see it. A channel that had no say is None."""
-
-    image: Array | None
-    text: Array | None
-    fused: Array
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +69,9 @@ class Recognition(Scene):
     fit: float
     """The probability that any of the labels is right."""
     view: View
-    embeddings: Embeddings
+    channel_scores: Mapping[str, Array]
+    """The scores that each channel gives alone, of those that had a say."""
+    embedding: Array | None
+    """The picture in the encoder's space, where the model can be taught."""
     words: Sequence[Words]
     """Each source's, or none if the text channel had no say."""

@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from scene_recognition_ros.recognition.labels import Label
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 has none of ``parameters``, ``every_frame`` and labels' ``objects``, and reads as it is."""
 _DENSE_WORDS = 500
 
 Side = Annotated[int, Field(ge=32, le=2048)]
@@ -115,12 +116,27 @@ class ModelSpec(Design):
     format_version: int = FORMAT_VERSION
     encoder: EncoderSpec
     backbone: BackboneSpec | None = None
-    """None means that the image channel is the encoder's image tower."""
+    """In a trained model, None means that the image channel is the encoder's image tower."""
+    parameters: Literal["", "balanced", "fast", "accurate"] = ""
+    """For a preset, or a copy of one: its set of fitted constants."""
+    every_frame: bool = False
+    """In a stream, run the encoder between keyframes too."""
     trained_labels: tuple[Label, ...] = ()
     default_labels: str | tuple[Label, ...] = ""
     """A built-in set, or labels, to use in place of the trained labels."""
     weights: Annotated[str, Field(pattern=r"^(weights-[0-9a-f]{20}\.safetensors)?$")] = ""
     """The tensors' file, named after their hash."""
+
+    @model_validator(mode="after")
+    def _preset_is_whole(self) -> "ModelSpec":
+        if self.parameters and not (self.backbone and self.open_set):
+            raise ValueError("a model with parameters needs a backbone and an open set")
+        return self
+
+    @property
+    def trained(self) -> bool:
+        """Tell whether the channels meet in a head, and not in a preset's table of rooms and objects."""
+        return not self.parameters
 
     @property
     def image_width(self) -> int:

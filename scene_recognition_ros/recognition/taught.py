@@ -1,14 +1,21 @@
 """Recognising places that were taught from a few views."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from pathlib import Path
 
 import numpy as np
 
-from scene_recognition_ros.arrays import Array, project, softmax, unit
+from scene_recognition_ros.arrays import Array, Rgb, log_sum_exp, project, softmax, unit
 from scene_recognition_ros.recognition import glossary
-from scene_recognition_ros.recognition.classifier import Classifier, OpenClassifier
-from scene_recognition_ros.recognition.encoder import TextEncoder
-from scene_recognition_ros.recognition.labels import plain
+from scene_recognition_ros.recognition.classifier import label_embeddings
+from scene_recognition_ros.recognition.encoder import TextEncoder, image_tower
+from scene_recognition_ros.recognition.labels import Label, plain
+from scene_recognition_ros.recognition.model_folder import Model
+from scene_recognition_ros.recognition.observers import Observer
+from scene_recognition_ros.recognition.spec import EncoderSpec
+from scene_recognition_ros.recognition.taught_file import is_teachable, read_rooms
+from scene_recognition_ros.runtime.network import Runtime
 
 # Log-odds that a frame is of the same kind as the views: a logistic fit on photos of rooms left out of the labels.
 _LIKENESS, _TIGHTNESS, _LEAD, _OFFSET = 7.4, -9.0, 1.1, 1.2
@@ -18,51 +25,95 @@ _SAME_PLACE, _SAME_PLACE_SLOPE = 0.9, 70.0
 
 
 class TaughtRooms:
+    """The labels, and the taught rooms among and after them.
+
+    Views are embeddings, which mean something only to the encoder that made them. So for rooms that were taught to
+    another preset, its encoder runs too.
+    """
+
+    def __init__(self, model: Model, labels: Sequence[Label], runtime: Runtime, device: str) -> None:
+        self._model, self._runtime, self._device = model, runtime, device
+        self._encoders: dict[str, Observer] = {}
+        self._set(labels, read_rooms(model, model.folder))
+
+    def with_labels(self, labels: Sequence[Label]) -> "TaughtRooms":
+        """Return the same rooms beside other labels."""
+        return copy(self)._set(labels, self._rooms)  # noqa: SLF001
+
+    def with_folder(self, folder: Path) -> "TaughtRooms":
+        """Return the model's own rooms and a folder's."""
+        return copy(self)._set(self._labels, read_rooms(self._model, self._model.folder, folder))  # noqa: SLF001
+
+    def embeddings(self, rgb: Rgb, own: Mapping[str, Array]) -> dict[str, Array]:
+        """Add what the other encoders make of a picture."""
+        return {**own, **{key: encoder(rgb)() for key, encoder in self._encoders.items()}}
+
+    def extend_prior(self, prior: Array) -> Array:
+        """Give each taught room that is no label a label's weight."""
+        return np.insert(prior, len(self._labels), np.ones(len(self.labels) - len(self._labels)))
+
+    def extend(self, log_likelihoods: Array, prior: Array, embeddings: Mapping[str, Array], novelty: float) -> Array:
+        """Add the taught rooms' columns. A taught room's odds are those against all other states together."""
+        if not self.names:
+            return log_likelihoods
+        added = [len(self._labels)] * (len(self.labels) - len(self._labels))
+        extended = np.insert(log_likelihoods, added, -np.inf, axis=-1)
+        mean = log_sum_exp(log_likelihoods + np.log(prior / prior.sum()))[:, None]
+        for key, (columns, views) in self._views.items():
+            log_odds = views.log_odds(embeddings[key]) if key in embeddings else np.full(len(columns), -_MAX_LEAD)
+            extended[:, columns] = np.maximum(extended[:, columns], mean + novelty * (log_odds + np.log(prior.sum())))
+        return extended
+
+    def _set(self, labels: Sequence[Label], rooms: Mapping[EncoderSpec, Mapping[str, Array]]) -> "TaughtRooms":
+        self._labels, self._rooms = labels, rooms
+        taught = {plain(name): name for of_encoder in rooms.values() for name in of_encoder}
+        spellings = {plain(label.name): label.name for label in labels}
+        spellings |= {key: name for key, name in taught.items() if key not in spellings}
+        self.names, self.labels = tuple(taught.values()), tuple(spellings.values())
+        columns = {key: column for column, key in enumerate(spellings)}
+        self._views = {
+            encoder.sha256: (
+                [columns[plain(name)] for name in views],
+                _Views(list(views.values()), labels, TextEncoder(encoder, self._device), encoder.logit_scale),
+            )
+            for encoder, views in rooms.items()
+        }
+        own = self._model.spec.encoder.sha256 if is_teachable(self._model) else None
+        self._encoders = {
+            encoder.sha256: self._encoders.get(encoder.sha256)
+            or Observer(image_tower(encoder, int8=True, tiles=False), self._runtime, self._device)
+            for encoder in rooms
+            if encoder.sha256 != own
+        }
+        return self
+
+
+class _Views:
     """A frame is of a taught room if it nearly repeats one of its views, or shows the same kind of place.
 
     The kind is a mix of the names of the places that the views look like. It has to beat every label.
     """
 
-    def __init__(self, rooms: Mapping[str, Array], text_encoder: TextEncoder, logit_scale: float) -> None:
-        self.names = tuple(rooms)
-        if not rooms:
-            return
+    def __init__(
+        self, rooms: Sequence[Array], labels: Sequence[Label], text_encoder: TextEncoder, logit_scale: float
+    ) -> None:
         places = glossary.embed_places(text_encoder, glossary.other_places())
-        means = np.stack([views.mean(axis=0) for views in rooms.values()])
+        means = np.stack([views.mean(axis=0) for views in rooms])
         self._kinds = logit_scale * unit(softmax(_KIND_SHARPNESS * logit_scale * means @ places.T) @ places)
+        self._labels = logit_scale * label_embeddings(labels, text_encoder)
         self._centres = unit(means)
-        self._tightness = np.array([_tightness(views) for views in rooms.values()])
-        self._views = np.concatenate(list(rooms.values()))
-        self._starts = np.cumsum([0, *map(len, rooms.values())])[:-1]
+        self._tightness = np.array([_tightness(views) for views in rooms])
+        self._views = np.concatenate(rooms)
+        self._starts = np.cumsum([0, *map(len, rooms)])[:-1]
 
-    def joined(self, labels: Sequence[str]) -> tuple[str, ...]:
-        """Return the labels, and then the taught rooms that are not among them."""
-        known = set(map(plain, labels)) if self.names else set()
-        return (*labels, *(name for name in self.names if plain(name) not in known))
-
-    def rescore(
-        self, classifier: Classifier, shares: Array, fit: float, embedding: Array | None
-    ) -> tuple[Array, float]:
-        """Give the taught rooms their part of the labels' shares and fit."""
-        if not self.names:
-            return shares, fit
-        assert isinstance(classifier, OpenClassifier)
-        columns = {plain(name): column for column, name in enumerate(self.joined(classifier.names))}
-        own = [columns[plain(name)] for name in self.names]
-        scores = np.pad(max(fit, 1e-9) * shares, (0, len(columns) - len(shares)))
-        if embedding is not None:
-            best_label = project(embedding, classifier.zero_shot.weights).max()
-            lead = (project(embedding, self._kinds) - best_label).clip(-_MAX_LEAD, _MAX_LEAD)
-            same_kind = (
-                _LIKENESS * project(embedding, self._centres) + _TIGHTNESS * self._tightness + _LEAD * lead + _OFFSET
-            )
-            nearest = np.maximum.reduceat(project(embedding, self._views), self._starts)
-            untaught, *taught = softmax(
-                np.append(0.0, np.maximum(same_kind, _SAME_PLACE_SLOPE * (nearest - _SAME_PLACE)))
-            )
-            scores *= untaught
-            scores[own] += taught
-        return scores / scores.sum(), min(1.0, float(scores.sum()))
+    def log_odds(self, embedding: Array) -> Array:
+        """Return those of each room."""
+        lead = (project(embedding, self._kinds) - project(embedding, self._labels).max()).clip(-_MAX_LEAD, _MAX_LEAD)
+        same_kind = (
+            _LIKENESS * project(embedding, self._centres) + _TIGHTNESS * self._tightness + _LEAD * lead + _OFFSET
+        )
+        nearest = np.maximum.reduceat(project(embedding, self._views), self._starts)
+        return np.maximum(same_kind, _SAME_PLACE_SLOPE * (nearest - _SAME_PLACE))
 
 
 def _tightness(views: Array) -> float:

@@ -9,6 +9,14 @@ from scene_recognition_ros.arrays import Array, Rgb, ramp, unit
 from scene_recognition_ros.pixels import halve
 
 _FINE, _MEDIUM, _COARSE, _LAYOUT = (128, 96), (64, 48), (16, 12), (8, 6)
+_STRONG_EDGES = _FINE[0] * _FINE[1] // 100
+
+
+def colour_histogram(rgb: Rgb) -> Array:
+    """Return the square roots of a Lab histogram, as a unit vector. A room's views share its walls' and floor's."""
+    lab = cv2.cvtColor(cv2.resize(rgb, _MEDIUM, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2LAB)
+    lab[..., 1:] = lab[..., 1:].clip(96, 159)  # indoor colours are pale, so the bins are spent near grey
+    return unit(np.sqrt(cv2.calcHist([lab], [0, 1, 2], None, [6, 16, 16], [0, 256, 96, 160, 96, 160]).ravel()))
 
 
 @dataclass(frozen=True)
@@ -17,7 +25,7 @@ class View:
 
     layout: Array
     quality: float
-    """0 for a blank frame or for noise; 1 for a bright, sharp one."""
+    """0 for a blank or fogged frame or for noise; 1 for a bright, sharp one."""
 
     @classmethod
     def of(cls, rgb: Rgb) -> "View":
@@ -28,8 +36,11 @@ class View:
         contrast = float(cv2.resize(medium, _COARSE, interpolation=cv2.INTER_AREA).std())  # grey levels
         # Shrinking by 4 leaves a quarter of white noise's contrast, and over half of a room's.
         structure = contrast / max(float(medium.std()), 1e-3)
-        sharpness = float(np.abs(cv2.Laplacian(fine, -1)).mean()) / max(contrast, 1e-3)
-        quality = ramp(contrast, 2, 25) * ramp(structure, 0.33, 0.45) * ramp(sharpness, 0.02, 0.15)
+        # Fog and blur leave no strong edge. The smoothing keeps a sensor's noise from passing for one, and dividing by
+        # the picture's spread keeps a dim but sharp one usable.
+        edges = np.abs(cv2.Laplacian(cv2.GaussianBlur(fine, (3, 3), 0), -1)).ravel()
+        sharpness = float(np.partition(edges, -_STRONG_EDGES)[-_STRONG_EDGES]) ** 2 / max(float(fine.std()), 1.0)
+        quality = ramp(contrast, 2, 25) * ramp(structure, 0.33, 0.45) * ramp(sharpness, 3, 8)
         layout = cv2.resize(small, _LAYOUT, interpolation=cv2.INTER_AREA).astype(np.float32).ravel()
         return cls(unit(layout - layout.mean()), float(quality))
 

@@ -18,7 +18,7 @@ _CAMERAS = [*((form, True) for form in FORMATS), *((form, False) for form in FOR
 def node_loads(
     name: str, settings: Settings, peer_arguments: Sequence[str], frames: Sequence[Rgb]
 ) -> Iterator[Measurement]:
-    """Measure every frame of each camera, and then a still camera with the default rate."""
+    """Measure every frame of each camera, and then of a still camera."""
     start, ours = _moving(scene_node_command(replace(settings, max_rate=0.0)), frames)
     peer_start, peers = _moving([sys.executable, "-m", "scene_recognition_ros.ros.peer_node", *peer_arguments], frames)
     yield Measurement("node, start to first label", name, "s", start, peer_start)
@@ -28,7 +28,7 @@ def node_loads(
         yield Measurement(case, name, "ms delay, p95", own.delay_ms, peer.delay_ms)
         yield Measurement(case, name, "cores", own.cores, peer.cores)
         yield Measurement(case, name, "MB", own.megabytes, peer.megabytes)
-    with rig(scene_node_command(settings)) as bench:
+    with rig(scene_node_command(replace(settings, max_rate=0.0))) as bench:
         bench.show(camera_messages(frames[:1], FORMATS[0]))
         bench.play(1.0)
         yield Measurement("node, still camera", name, "cores", bench.measure(_SECONDS).cores)

@@ -138,7 +138,7 @@ class SceneNode(LifecycleNode):
         self._output.publish(frame, update)
         camera.labels.tick()
         camera.delay = (self.get_clock().now().nanoseconds - frame.stamp) / SECOND if frame.stamp else 0.0
-        self._scene_services.observe(update.recognition)
+        self._scene_services.observe(frame, update.picture)
 
     def _on_error(self, frame: Frame | None, error: Exception) -> None:
         if frame and (camera := self._cameras.get(frame.camera)):

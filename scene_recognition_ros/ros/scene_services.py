@@ -1,21 +1,27 @@
 """The scene node's services: classify, and teach, forget and list rooms."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from scene_recognition_ros.arrays import Rgb
 from scene_recognition_ros.errors import SceneError
+from scene_recognition_ros.pixels import halve
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.recognition.scene import Recognition
-from scene_recognition_ros.recognition.taught_file import check_teachable, forget, teach
+from scene_recognition_ros.recognition.taught_file import LESSON_RATE, check_teachable, forget, teach
 from scene_recognition_ros.ros import messages
 from scene_recognition_ros.ros.services import serve
 from scene_recognition_ros.ros.worker import Worker
+from scene_recognition_ros.sources.frame import Frame
 from scene_recognition_ros.sources.image_messages import decode
 from scene_recognition_ros.srv import Classify, Forget, ListRooms, Teach
+from scene_recognition_ros.tracking.camera_clock import RateLimit
 
 _TEACH_SECONDS, _MAX_TEACH_SECONDS = 5.0, 120.0
+_LESSON_SIDE = 224
 
 
 class SceneServices:
@@ -23,17 +29,18 @@ class SceneServices:
 
     def __init__(self, node: Any, worker: Callable[[], Worker | None]) -> None:
         self._current_worker = worker
-        self._lesson: list[Recognition] | None = None
+        self._lesson: list[Rgb] | None = None
+        self._lesson_limits: dict[str, RateLimit] = defaultdict(RateLimit)
         asking, teaching = ThreadPoolExecutor(1, "classify"), ThreadPoolExecutor(1, "teach")
         serve(node, Classify, "~/classify", self._classify, asking)
         serve(node, ListRooms, "~/list_rooms", self._list_rooms, asking)
         serve(node, Teach, "~/teach", self._teach, teaching)
         serve(node, Forget, "~/forget", self._forget, teaching)
 
-    def observe(self, recognition: Recognition) -> None:
+    def observe(self, frame: Frame, picture: Rgb) -> None:
         """Show a camera's frame to a lesson that is going on."""
-        if (lesson := self._lesson) is not None:
-            lesson.append(recognition)
+        if (lesson := self._lesson) is not None and self._lesson_limits[frame.camera].admits(frame.time, LESSON_RATE):
+            lesson.append(halve(picture, _LESSON_SIDE).copy())
 
     def _ready(self) -> tuple[Worker, Recognizer]:
         if (worker := self._current_worker()) is None:
@@ -62,9 +69,10 @@ class SceneServices:
             raise SceneError(f"seconds must be from 0 to {_MAX_TEACH_SECONDS:g}.")
         views = [_recognise(recognizer, image) for image in request.images]
         if not views:
-            self._lesson = views
+            pictures = self._lesson = []
             time.sleep(request.seconds or _TEACH_SECONDS)
             self._lesson = None
+            views = [recognizer(picture) for picture in pictures]
         count = teach(recognizer.model, worker.rooms_folder, request.name, views)
         worker.reload()
         response.message = f"{request.name} now has {count} views, kept in {worker.rooms_folder}."
@@ -76,4 +84,4 @@ class SceneServices:
 
 
 def _recognise(recognizer: Recognizer, message: Any) -> Recognition:
-    return recognizer(decode(message, min_side=recognizer.channels.min_side))
+    return recognizer(decode(message, min_side=recognizer.min_side))

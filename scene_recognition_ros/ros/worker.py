@@ -1,4 +1,4 @@
-"""The thread that loads the model and recognises frames, so that no callback ever waits for either."""
+"""The threads that load the model and recognise frames, so that no callback ever waits for either."""
 
 import ctypes
 import gc
@@ -32,23 +32,20 @@ class Worker:
         self.settings, self.rooms_folder = settings, rooms_folder
         self._on_update, self._on_error = on_update, on_error
         self.load_error = ""
-        self._recognizer: Recognizer | None = None
-        self._tracker: SceneTracker | None = None
+        self.recognizer: Recognizer | None = None
+        """While new labels or rooms load, this is still the one with the old ones."""
         self._wanted, self._loaded = 1, 0
         self._frames: dict[str, Frame] = {}
         self._stopped = False
         self._wake = threading.Condition()
-        threading.Thread(target=self._run, name="recognition", daemon=True).start()
-
-    @property
-    def recognizer(self) -> Recognizer | None:
-        """Return the recognizer, unless it is being loaded."""
-        return self._recognizer if self._loaded == self._wanted else None
+        threading.Thread(target=self._keep_loaded, name="loading", daemon=True).start()
+        threading.Thread(target=self._recognise, name="recognition", daemon=True).start()
 
     def wait_until_ready(self, seconds: float) -> Recognizer | None:
         """Return the recognizer, after waiting a while for a load to end."""
         with self._wake:
-            return self._wake.wait_for(lambda: self.recognizer, seconds)
+            self._wake.wait_for(lambda: self._loaded == self._wanted, seconds)
+            return self.recognizer
 
     def offer(self, frame: Frame) -> bool:
         """Hand over a frame. Returns whether it displaced one that was still waiting."""
@@ -65,40 +62,34 @@ class Worker:
             self._wake.notify_all()
 
     def stop(self) -> None:
-        """End the thread after what it is doing now, which is then not reported."""
+        """End the threads after what they are doing now, which is then not reported."""
         with self._wake:
             self._stopped = True
             self._wake.notify_all()
 
-    def _run(self) -> None:
+    def _keep_loaded(self) -> None:
         while True:
             with self._wake:
-                self._wake.wait_for(lambda: self._stopped or self._frames or self._loaded != self._wanted)
+                self._wake.wait_for(lambda: self._stopped or self._loaded != self._wanted)
                 if self._stopped:
                     break
-                # Taking the camera that has waited longest keeps a fast one from starving the others.
-                frame = self._frames.pop(next(iter(self._frames))) if self._loaded == self._wanted else None
-            if frame is None:
-                self._load()
-                _return_memory()
-            else:
-                self._process(frame)
-        self._recognizer = self._tracker = None
+            self._load()
+            _return_memory()
+        self.recognizer = None
         _return_memory()
 
     def _load(self) -> None:
         wanted, settings = self._wanted, self.settings
         try:
-            if self._recognizer is None:
+            if self.recognizer is None:
                 recognizer = Recognizer.from_settings(settings)
                 log.info("The model %s runs on %s", settings.model, recognizer.runtime)
             else:
-                recognizer = self._recognizer.with_labels(settings.labels)
-            self._recognizer = recognizer.with_rooms(self.rooms_folder)
-            self._tracker = SceneTracker(self._recognizer, settings, live=True)
-            log.info("Ready, with %d labels: %s", len(self._recognizer.labels), ", ".join(self._recognizer.labels[:30]))
+                recognizer = self.recognizer.with_labels(settings.labels)
+            recognizer = recognizer.with_rooms(self.rooms_folder)
+            log.info("Ready, with %d labels: %s", len(recognizer.labels), ", ".join(recognizer.labels[:30]))
             with self._wake:
-                self.load_error, self._loaded = "", wanted
+                self.recognizer, self.load_error, self._loaded = recognizer, "", wanted
                 self._wake.notify_all()
         except Exception as error:  # noqa: BLE001 - the network or the disk may come back
             self.load_error = describe(error)
@@ -106,12 +97,27 @@ class Worker:
             with self._wake:
                 self._wake.wait_for(lambda: self._stopped or self._wanted != wanted, _RETRY_SECONDS)
 
-    def _process(self, frame: Frame) -> None:
-        assert self._tracker is not None
-        self._tracker.settings = self.settings
+    def _recognise(self) -> None:
+        tracker = None
+        while frame := self._next_frame():
+            if (recognizer := self.recognizer) and not (tracker and tracker.recognizer is recognizer):
+                tracker = SceneTracker(recognizer, live=True)
+            if tracker:
+                self._process(tracker, frame)
+        tracker = recognizer = None
+        _return_memory()
+
+    def _next_frame(self) -> Frame | None:
+        """Taking the camera that has waited longest keeps a fast one from starving the others."""
+        with self._wake:
+            self._wake.wait_for(lambda: self._stopped or (self._frames and self.recognizer))
+            return None if self._stopped else self._frames.pop(next(iter(self._frames)))
+
+    def _process(self, tracker: SceneTracker, frame: Frame) -> None:
+        tracker.settings = self.settings
         try:
-            update = self._tracker.update(frame)
-            if not self._stopped and self._loaded == self._wanted:
+            update = tracker.update(frame)
+            if not self._stopped:
                 self._on_update(frame, update)
         except Exception as error:  # noqa: BLE001 - one bad frame never stops the node
             if not self._stopped:

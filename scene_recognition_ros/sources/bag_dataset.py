@@ -25,7 +25,7 @@ def bag_dataset(bag: Bag, cameras: Sequence[str], truth: Truth, held_out: float)
 
     Neighbouring frames are nearly the same picture, so a random split would test on the training set.
     """
-    truth.check_overlap(bag)
+    truth.check_overlap(bag.duration, bag.path)
     files = [(file.resolve(), file.stat().st_size, file.stat().st_mtime_ns) for file in storage_files(bag.path)]
     folder = cache_folder() / "frames" / fingerprint(*files)
     rooms: dict[str, list[tuple[float, Sample]]] = defaultdict(list)

@@ -62,12 +62,12 @@ class Truth:
                 return
             yield Interval(max(start, interval.start), min(end, interval.end), interval.label)
 
-    def check_overlap(self, bag: Bag) -> None:
-        """Refuse a truth that says nothing about a bag's time."""
-        if not any(self.during(0, bag.duration)):
+    def check_overlap(self, duration: float, recording: Path) -> None:
+        """Refuse a truth that says nothing about a recording's time."""
+        if not any(self.during(0, duration)):
             raise SceneError(
-                f"The truth covers none of the {bag.duration:.1f} s of {bag.path}. "
-                "Its times must be seconds from the bag's start."
+                f"The truth covers none of the {duration:.1f} s of {recording}. "
+                "Its times must be seconds from the recording's start."
             )
 
     def at(self, time: float) -> str | None:

@@ -1,109 +1,123 @@
-"""A Bayes filter over rooms, in which a frame counts for what it shows."""
+"""A hidden Markov filter over places. docs/architecture.md has its equations.
+
+The fit of the parameters runs these same functions, on whole sequences at once.
+"""
 
 import math
 
 import numpy as np
 
-from scene_recognition_ros.arrays import Array, project, ramp, softmax, unit
-from scene_recognition_ros.recognition.scene import Recognition, Scene, Status
+from scene_recognition_ros.arrays import Array, sigmoid
+from scene_recognition_ros.recognition.evidence import CHANNELS
+from scene_recognition_ros.recognition.parameters import Parameters
+from scene_recognition_ros.recognition.scene import Scene, Status
 
-_LOOKS_A_VIEW = 6.0
-"""The evidence that one view can give in all, in independent looks."""
-_VIEW_SECONDS = 0.3
-"""The time in which it gives most of that."""
-_SAME_VIEW = (0.94, 0.98)
-"""Between these cosines, two frames go from different views to the same one."""
-_CHANGE_A_LOOK = 0.01
-"""The chance of having entered another room, for each look at something new."""
-_CUT, _CHANGE_AT_CUT = (0.86, 0.8), 0.3
-"""Between these cosines with all recent views, a frame goes from following on to showing somewhere else."""
-_DOUBT = 0.03
-"""Added to every likelihood, since any frame may mislead."""
-_NONE_FITS = 0.5
-_WORDLESS = 0.3
-_INCUMBENCY = 16.0
-"""The odds by which another room has to lead to become the label."""
-_SCORE_LOOKS, _AGREEMENT = 8.0, 2.5
-"""Views of one room err alike, so the belief is far surer than it should be. The published scores are instead
-the frames' own, averaged over this many looks, with the label's odds raised by this factor."""
-_BLIND_QUALITY, _BLIND_SECONDS = 0.05, 3.0
-_FIRST_STEP, _MAX_STEP, _MEMORY = 0.2, 0.5, 48
+_OBJECT_MEMORY = 7.0
+"""The new views after which an object has faded to 1/e: by then it may be another one."""
+_VIEW_SECONDS, _OLD_VIEW_SHARE = 2.5, 0.12
+_MIN_DISTANCE = 0.02
+_MAX_STEP = 1.0
+"""The most seconds of looking that one frame stands for."""
+
+
+def change_over(seconds: float, parameters: Parameters) -> float:
+    """Return the probability of a change of place in this time."""
+    return -math.expm1(-seconds / parameters.dwell_seconds)
+
+
+class SteadyView:
+    """Makes a view count for its first seconds, which can end a stale label, and little after, as it errs as before."""
+
+    def __init__(self) -> None:
+        self._age = 0.0
+
+    def renew(self, new_share: float) -> None:
+        """Take note of a keyframe."""
+        self._age *= 1 - new_share
+
+    def weight(self, seconds: float, quality: float, parameters: Parameters) -> float:
+        """Return that of a frame's evidence."""
+        freshness, self._age = math.exp(-self._age / _VIEW_SECONDS), self._age + seconds
+        rate = parameters.steady_rate * (_OLD_VIEW_SHARE + (1 - _OLD_VIEW_SHARE) * freshness)
+        return math.sqrt(quality) * rate * min(seconds, _MAX_STEP)
+
+
+def keyframe_terms(distances: Array | None, parameters: Parameters) -> tuple[float, float]:
+    """Return the probability that a keyframe shows another place than recent ones, and the share of it that is new."""
+    if distances is None:
+        return 0.0, 1.0
+    log_odds_of_change = parameters.change_bias + np.log(distances + _MIN_DISTANCE) @ (
+        parameters.change_by_features,
+        parameters.change_by_colour,
+    )
+    return float(sigmoid(log_odds_of_change)), min(1.0, float(distances[0]) / parameters.novel_distance)
+
+
+def likelihoods(log_likelihoods: Array, weight: Array | float, parameters: Parameters) -> Array:
+    """Return the states' likelihoods, with a floor, to the power of the weight."""
+    relative = np.exp(log_likelihoods - log_likelihoods.max(axis=-1, keepdims=True))
+    tempered: Array = (relative + parameters.likelihood_floor) ** np.asarray(weight)[..., None]
+    return tempered
+
+
+def forward(belief: Array, prior: Array, change: float, likelihood: Array) -> Array:
+    """Take one step of the forward algorithm."""
+    posterior = (belief + change * (prior - belief)) * likelihood
+    normalised: Array = posterior / posterior.sum(axis=-1, keepdims=True)
+    return normalised
+
+
+def log_odds(beliefs: Array) -> Array:
+    """Return what the calibration weighs."""
+    logits: Array = np.log((beliefs + 1e-4) / (1 + 1e-4 - beliefs))
+    return logits
+
+
+def decide(beliefs: Array, labels: int, parameters: Parameters) -> tuple[Array, Array]:
+    """Return each label's calibrated probability, and whether the best label outweighs all places that are none."""
+    bias, *weights = parameters.calibration
+    probabilities = sigmoid(bias + np.einsum("c,...cl->...l", weights, log_odds(beliefs[..., :labels])))
+    fused = beliefs[..., 0, :]
+    return probabilities, fused[..., :labels].max(axis=-1) > fused[..., labels:].sum(axis=-1)
+
+
+class CountedObjects:
+    """Makes an object count once, however many views show it."""
+
+    def __init__(self) -> None:
+        self._counted: Array | float = 0.0
+
+    def take_new(self, scores: Array, new_share: float, change: float) -> Array:
+        """Return by how much each object's score is above what has been counted in this place."""
+        counted = self._counted * (1 - change) * math.exp(-new_share / _OBJECT_MEMORY)
+        self._counted = np.maximum(counted, scores)
+        new: Array = self._counted - counted
+        return new
 
 
 class SceneFilter:
-    """The states are the labels, and last, a place that none of them fits."""
+    """Keeps a belief for each of ``CHANNELS``. The channels' own show how far they agree, which the confidence uses."""
 
-    def __init__(self, labels: tuple[str, ...], *, expects_words: bool = True) -> None:
-        self._labels, self._expects_words = labels, expects_words
-        self._prior = np.full(len(labels) + 1, 1 / (len(labels) + 1))
-        self._belief = self._prior
-        self._current: int | None = None
-        self._blind = 0.0
-        self._recent_scores = np.full(len(labels), 1e-9)
-        self._views = _RecentViews()
+    def __init__(self, labels: tuple[str, ...], prior: Array, parameters: Parameters) -> None:
+        self._labels, self._prior, self._parameters = labels, prior, parameters
+        self._beliefs = np.tile(prior, (len(CHANNELS), 1))
+        self._informed = False
 
-    def update(self, frame: Recognition, step: float | None, *, cameras: int = 1, min_confidence: float = 0.3) -> Scene:
-        """Take a frame that came ``step`` seconds after its camera's last one, or None if it is the first."""
-        seconds = _FIRST_STEP if step is None else min(step, _MAX_STEP)
-        if frame.view.quality > _BLIND_QUALITY:
-            self._blind = 0.0
-            self._observe(frame, seconds)
-        else:
-            self._blind += (step or 0.0) / cameras
-            if self._blind > _BLIND_SECONDS:  # the robot may be anywhere by now
-                self._belief = self._prior
-        return self._decide(frame, min_confidence)
+    def observe(self, log_likelihoods: Array | None, change: float, weight: float) -> None:
+        """Take one step, with evidence or without."""
+        likelihood = np.ones(1) if log_likelihoods is None else likelihoods(log_likelihoods, weight, self._parameters)
+        self._beliefs = forward(self._beliefs, self._prior, change, likelihood)
+        self._informed |= log_likelihoods is not None and bool(weight)
 
-    def _observe(self, frame: Recognition, seconds: float) -> None:
-        worth = frame.view.quality * (_WORDLESS if self._expects_words and not frame.words else 1.0)
-        fresh, likeness = self._views.add(unit(frame.embeddings.fused), worth * seconds)
-        likelihood = np.append(frame.fit * frame.scores, _NONE_FITS * (1 - frame.fit))
-        decisive = max(frame.fit * frame.scores.max(), 1 - frame.fit)
-        looks = _LOOKS_A_VIEW * fresh * decisive
-        stay = (1 - _CHANGE_A_LOOK) ** looks * (1 - _CHANGE_AT_CUT * ramp(likeness, *_CUT) * worth * decisive)
-        predicted = stay * self._belief + (1 - stay) * self._prior
-        self._belief = softmax(np.log(predicted + 1e-300) + looks * np.log(likelihood + _DOUBT))
-        self._recent_scores = self._recent_scores * stay * math.exp(-looks / _SCORE_LOOKS) + looks * frame.scores
-
-    def _decide(self, frame: Recognition, min_confidence: float) -> Scene:
-        favoured = self._belief.copy()
-        if self._current is not None and self._belief is not self._prior:
-            favoured[self._current] *= _INCUMBENCY
-        best = int(favoured.argmax())
-        share = favoured[best] / favoured.sum()
-        current = best if share >= min_confidence and self._belief is not self._prior else None
-        if current != self._current:
-            self._views = _RecentViews()  # or the views of a room that was left would count for nothing on coming back
-        self._current = current
-        scores, status = self._recent_scores / self._recent_scores.sum(), Status.UNSURE
-        if current is not None and current < len(self._labels):
-            scores[current], status = max(_AGREEMENT * scores[current], 1.001 * scores.max()), Status.OK
+    def scene(self, min_confidence: float, channel: str | None = None) -> Scene:
+        """Return the answer, or the one that a channel would give alone."""
+        beliefs = self._beliefs[[CHANNELS.index(channel)] * len(CHANNELS)] if channel else self._beliefs
+        probabilities, labelled = decide(beliefs, len(self._labels), self._parameters)
+        confidence = float(probabilities.max())
+        known = self._informed and labelled and confidence >= min_confidence
         return Scene(
-            status=status,
+            status=Status.OK if known else Status.UNSURE,
+            confidence=confidence if known else 0.0,
             labels=self._labels,
-            scores=scores / scores.sum(),
-            objects=frame.objects,
-            image_weight=frame.image_weight,
+            scores=probabilities / probabilities.sum(),
         )
-
-
-class _RecentViews:
-    """What has been looked at lately, and for how long."""
-
-    def __init__(self) -> None:
-        self._embeddings: Array | None = None
-        self._seconds = np.zeros(0)
-
-    def add(self, embedding: Array, seconds: float) -> tuple[float, float]:
-        """Return the share of a view's evidence that this frame adds, and its cosine with the nearest recent view."""
-        if self._embeddings is None:
-            self._embeddings, self._seconds = embedding[None], np.array([seconds])
-            return -math.expm1(-seconds / _VIEW_SECONDS), 1.0
-        cosines = project(embedding, self._embeddings)
-        spent, nearest = float(ramp(cosines, *_SAME_VIEW) @ self._seconds), int(cosines.argmax())
-        if cosines[nearest] >= _SAME_VIEW[1]:
-            self._seconds[nearest] += seconds
-        else:
-            self._embeddings = np.vstack([self._embeddings[1 - _MEMORY :], embedding])
-            self._seconds = np.append(self._seconds[1 - _MEMORY :], seconds)
-        return math.exp(-spent / _VIEW_SECONDS) * -math.expm1(-seconds / _VIEW_SECONDS), float(cosines[nearest])

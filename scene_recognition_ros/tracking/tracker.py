@@ -1,25 +1,34 @@
 """Frames of one or more cameras in, a steady room out. The node and bag replay both run this."""
 
+import math
 import zlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from functools import partial
+from copy import copy
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from scene_recognition_ros.arrays import Array, Rgb
+from scene_recognition_ros.arrays import Rgb
 from scene_recognition_ros.errors import FrozenCameraError
-from scene_recognition_ros.recognition.channels import Reading
+from scene_recognition_ros.pixels import halve
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.recognition.scene import Recognition, Scene
 from scene_recognition_ros.recognition.view import View
 from scene_recognition_ros.settings import DEFAULTS, Settings
 from scene_recognition_ros.sources.frame import Frame
 from scene_recognition_ros.tracking.camera_clock import CameraClock
-from scene_recognition_ros.tracking.scene_filter import SceneFilter
-from scene_recognition_ros.tracking.word_schedule import WordSchedule
+from scene_recognition_ros.tracking.camera_stream import BLIND_QUALITY, CameraStream, Keyframe
+from scene_recognition_ros.tracking.scene_filter import (
+    CountedObjects,
+    SceneFilter,
+    SteadyView,
+    change_over,
+    keyframe_terms,
+)
 
-_SURE = 0.7
+_FIRST_STEP = 0.2
+"""The seconds that a stream's first frame stands for."""
+_BLIND_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -29,14 +38,16 @@ class Update:
     picture: Rgb
     recognition: Recognition
     scene: Scene
+    filter: SceneFilter
+    """As it stands after this frame."""
 
 
 @dataclass
 class _Camera:
-    schedule: WordSchedule
+    stream: CameraStream
+    steady: SteadyView = field(default_factory=SteadyView)
     clock: CameraClock = field(default_factory=CameraClock)
     arrival: float = -float("inf")
-    unsure: bool = True
 
 
 class SceneTracker:
@@ -44,15 +55,36 @@ class SceneTracker:
 
     def __init__(self, recognizer: Recognizer, settings: Settings = DEFAULTS, *, live: bool = False) -> None:
         self.recognizer, self.settings, self._live = recognizer, settings, live
-        self._background = ThreadPoolExecutor(1, "words")
+        self._background = ThreadPoolExecutor(1, "keyframes")
         self._cameras: dict[str, _Camera] = {}
-        self._filter = self._new_filter()
+        self._blind_seconds = 0.0
+        self._start_afresh()
 
     def update(self, frame: Frame) -> Update:
         """Take a frame into the belief. A bad frame raises SceneError and leaves the belief as it was."""
-        recognizer, timeout = self.recognizer, self.settings.camera_timeout
-        picture = frame.decode(min_side=recognizer.channels.min_side)
-        camera = self._cameras.get(frame.camera) or self._cameras.setdefault(frame.camera, _Camera(self._schedule()))
+        recognizer = self.recognizer
+        picture = frame.decode(min_side=recognizer.min_side)
+        camera, step, cameras = self._admit(frame, picture)
+        small = halve(picture, recognizer.min_side)
+        view = View.of(small)
+        observation = camera.stream.observe(camera.clock.time, step, small, view, frame.detections)
+        for keyframe in observation.keyframes:
+            self._take_keyframe(keyframe, camera.steady)
+        weight = camera.steady.weight(step, view.quality, recognizer.parameters)
+        self._filter.observe(observation.log_likelihoods, change_over(step / cameras, recognizer.parameters), weight)
+        self._blind_seconds = self._blind_seconds + step / cameras if view.quality <= BLIND_QUALITY else 0.0
+        if self._blind_seconds > _BLIND_SECONDS:  # the robot may be anywhere by now
+            self._start_afresh()
+        own = recognizer.answer(observation.log_likelihoods, view, observation.evidence)
+        scene = self._filter.scene(self.settings.min_confidence)
+        return Update(
+            picture, own, replace(scene, objects=own.objects, image_weight=own.image_weight), copy(self._filter)
+        )
+
+    def _admit(self, frame: Frame, picture: Rgb) -> tuple[_Camera, float, int]:
+        """Return the frame's camera, the seconds since that one's last frame, and how many cameras deliver."""
+        timeout = self.settings.camera_timeout
+        camera = self._cameras.get(frame.camera) or self._cameras.setdefault(frame.camera, _Camera(self._new_stream()))
         others = sum(other is not camera and frame.time - other.arrival <= timeout for other in self._cameras.values())
         step = camera.clock.advance(frame, max_gap=timeout)
         frozen = camera.clock.frozen_for(zlib.crc32(np.ascontiguousarray(picture[::4]).data))
@@ -61,29 +93,24 @@ class SceneTracker:
                 "The camera keeps sending the same frame. Restart its driver, or turn detect_freeze off."
             )
         if step is None or frame.time - camera.arrival > timeout:
-            step = None
-            camera.schedule = self._schedule()
+            step, camera.stream, camera.steady = _FIRST_STEP, self._new_stream(), SteadyView()
             if not others:
-                self._filter = self._new_filter()
+                self._start_afresh()
         camera.arrival = frame.time
-        recognition = recognizer(picture, partial(self._words, camera, frame))
-        camera.unsure = recognition.confidence < _SURE
-        scene = self._filter.update(recognition, step, cameras=1 + others, min_confidence=self.settings.min_confidence)
-        return Update(picture, recognition, scene)
+        return camera, step, 1 + others
 
-    def _new_filter(self) -> SceneFilter:
-        return SceneFilter(self.recognizer.labels, expects_words=bool(self.recognizer.channels.sources))
+    def _take_keyframe(self, keyframe: Keyframe, steady: SteadyView) -> None:
+        parameters, evidence = self.recognizer.parameters, keyframe.evidence
+        change, novelty = keyframe_terms(keyframe.distances, parameters)
+        new = self.recognizer.log_likelihoods(
+            evidence, novelty, self._counted.take_new(evidence.objects, novelty, change)
+        )
+        self._filter.observe(new, change, math.sqrt(keyframe.quality))
+        steady.renew(novelty)
 
-    def _schedule(self) -> WordSchedule:
-        return WordSchedule(self._background, live=self._live)
+    def _start_afresh(self) -> None:
+        self._filter = SceneFilter(self.recognizer.labels, self.recognizer.prior, self.recognizer.parameters)
+        self._counted = CountedObjects()
 
-    def _words(self, camera: _Camera, frame: Frame, rgb: Rgb, view: View, features: Array) -> Reading | None:
-        channels = self.recognizer.channels
-        picture = rgb.copy()  # the caller may reuse its buffer
-
-        def read() -> Reading | None:
-            return channels.read(channels.observe(picture), features, frame.detections)
-
-        if not channels.words_cost_extra:
-            return read()
-        return camera.schedule.words(camera.clock.time, view, read, unsure=camera.unsure)
+    def _new_stream(self) -> CameraStream:
+        return CameraStream(self.recognizer, self._background, live=self._live)

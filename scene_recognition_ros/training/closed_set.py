@@ -2,8 +2,8 @@
 
 from torch import Tensor, nn
 
-from scene_recognition_ros.recognition.channels import image_network
 from scene_recognition_ros.recognition.model_folder import Model
+from scene_recognition_ros.recognition.trained_method import image_network
 from scene_recognition_ros.training.stages import Trainer
 
 

@@ -9,11 +9,11 @@ from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity, dropout, kl_div
 
 from scene_recognition_ros.arrays import Array, unit
-from scene_recognition_ros.recognition.channels import image_network
 from scene_recognition_ros.recognition.classifier import ZeroShot, strangeness
 from scene_recognition_ros.recognition.encoder import image_tower
 from scene_recognition_ros.recognition.head import Head
 from scene_recognition_ros.recognition.model_folder import Model
+from scene_recognition_ros.recognition.trained_method import image_network
 from scene_recognition_ros.recognition.words.registry import TYPICAL_VIEW
 from scene_recognition_ros.training.stages import Trainer
 

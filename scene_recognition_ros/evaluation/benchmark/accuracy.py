@@ -1,4 +1,4 @@
-"""Accuracy and time on labelled photos and walks."""
+"""Accuracy and time on labelled photos."""
 
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from functools import partial
@@ -8,24 +8,18 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from scene_recognition_ros.arrays import Array, Rgb
+from scene_recognition_ros.arrays import Array
 from scene_recognition_ros.evaluation.benchmark.measurement import Cost, Measurement, cost_of, spread, timed
 from scene_recognition_ros.evaluation.benchmark.peer import Peer
-from scene_recognition_ros.evaluation.benchmark.walks import Walk
 from scene_recognition_ros.recognition.encoder import image_tower
 from scene_recognition_ros.recognition.recognizer import Recognizer
-from scene_recognition_ros.recognition.words.source import Detector
 from scene_recognition_ros.sources.datasets import Sample, label_names
-from scene_recognition_ros.sources.frame import Frame
-from scene_recognition_ros.sources.photos import list_photos, read_photo
-from scene_recognition_ros.storage import fingerprint
-from scene_recognition_ros.tracking.tracker import SceneTracker
+from scene_recognition_ros.sources.photos import read_photo
 from scene_recognition_ros.training.features import encode
 from scene_recognition_ros.training.views import PhotoView
 from scene_recognition_ros.training.workers import Workers
 
 _TIMED_PHOTOS = 40
-_FULL_SIZE = 100_000
 
 
 class Contest:
@@ -52,18 +46,6 @@ class Contest:
             yield Measurement(case, name, "top-1", right, top1[encoder])
             yield Measurement(case, name, "ms", cost.wall, costs[encoder].wall)
 
-    def walk(self, walk: Walk, labels: Sequence[str]) -> Iterator[Measurement]:
-        """Yield the CPU time a frame, and top-1 of each frame's own scores, with words reused as in the node."""
-        case, paths = str(walk), list_photos(walk.folder)
-        costs = self._peer_costs(spread(paths, 15))
-        top1 = (yield from self._baselines(case, [Sample(p, walk.label) for p in paths], labels)) if walk.label else {}
-        for name, recognizer in self._ours.items():
-            tracker, encoder = SceneTracker(recognizer.with_labels(labels)), recognizer.model.spec.encoder.repository
-            answers, cost = timed(partial(_frame_answer, tracker), walk.frames(), warm_up=0)
-            if walk.label:
-                yield Measurement(case, name, "top-1", answers.count(walk.label) / len(answers), top1[encoder])
-            yield Measurement(case, name, "CPU ms", cost.cpu, costs[encoder].cpu)
-
     def _peer_costs(self, paths: Sequence[Path]) -> dict[str, Cost]:
         def answer(peer: Peer, path: Path) -> str:
             return peer(read_photo(path))
@@ -76,7 +58,7 @@ class Contest:
         truth, top1 = np.array([sample.label for sample in samples]), {}
         for name, peer in self._peers.items():
             peer.set_labels(labels)
-            embeddings = self._embeddings(peer, samples)
+            embeddings = np.array([peer.remembered(read_photo(sample.path)) for sample in samples])
             top1[name] = float((np.array(labels)[(embeddings @ peer.weights.T).argmax(axis=1)] == truth).mean())
             yield Measurement(case, peer.name, "top-1", top1[name])
             if name in self._heads and set(labels) == set(self.trained):
@@ -84,18 +66,6 @@ class Contest:
                 right = float((np.array(self.trained)[(embeddings @ weights + bias).argmax(axis=1)] == truth).mean())
                 yield Measurement(case, peer.name.replace("zero-shot", "linear head"), "top-1", right, top1[name])
         return top1
-
-    def _embeddings(self, peer: Peer, samples: Sequence[Sample]) -> Array:
-        """Cached, and in half precision where that is faster: otherwise this would take most of a run."""
-
-        def embed(rgb: Rgb) -> Array:
-            with self._workers.encoding_precision():
-                return peer.embed(rgb)
-
-        observer = Detector(
-            name=peer.name, fingerprint=fingerprint("peer", peer.spec.sha256), side=_FULL_SIZE, load=lambda _: embed
-        )
-        return encode(observer, [PhotoView(sample.path) for sample in samples], self._workers)
 
     def _linear_head(self, peer: Peer, train: Sequence[Sample]) -> tuple[Array, Array]:
         """Fit a logistic regression to the encoder's embeddings. Returns its weights and its bias."""
@@ -116,8 +86,4 @@ class Contest:
 
 
 def _photo_answer(recognizer: Recognizer, path: Path) -> str:
-    return recognizer(read_photo(path, min_side=recognizer.channels.min_side)).candidates(1)[0].label
-
-
-def _frame_answer(tracker: SceneTracker, frame: Frame) -> str:
-    return tracker.update(frame).recognition.candidates(1)[0].label
+    return recognizer(read_photo(path, min_side=recognizer.min_side)).candidates(1)[0].label

@@ -1,7 +1,7 @@
 """The peer: open_clip zero-shot with stock preprocessing, in eager PyTorch, one picture at a time."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import open_clip
@@ -11,8 +11,14 @@ from PIL import Image
 from scene_recognition_ros.arrays import Array, Rgb, unit
 from scene_recognition_ros.recognition.encoder import TextEncoder, describe_encoder, fetch_encoder
 from scene_recognition_ros.recognition.labels import load_labels, plain
+from scene_recognition_ros.recognition.observers import Observer
+from scene_recognition_ros.recognition.words.source import Detector
+from scene_recognition_ros.runtime.selection import choose_runtime
 from scene_recognition_ros.sources.inputs import open_input
+from scene_recognition_ros.storage import fingerprint
 
+PEERS = ("timm/ViT-B-16-SigLIP2", "timm/vit_base_patch32_clip_224.openai")
+"""The encoders of the baselines on streams. The first is the one to beat."""
 _PROMPTS = ("a photo of a {}", "a photo of the inside of a {}")
 
 
@@ -27,6 +33,11 @@ class Peer:
             f"local-dir:{fetch_encoder(self.spec)}", device=device
         )
         self._model = model.eval()
+        rounded = Detector(
+            name=self.name, fingerprint=fingerprint("peer", self.spec.sha256), side=0, load=self._rounded
+        )
+        self._remembered = Observer(rounded, choose_runtime("torch", device=device, threads=threads), device)
+        self._remembered.remember()
         self.set_labels([label.name for label in load_labels("indoor")])
 
     def set_labels(self, labels: Sequence[str]) -> None:
@@ -40,6 +51,19 @@ class Peer:
         batch = self._preprocess(Image.fromarray(rgb))[None].to(self._device)
         embedding: Array = self._model.encode_image(batch, normalize=True)[0].float().cpu().numpy()
         return embedding
+
+    def remembered(self, rgb: Rgb) -> Array:
+        """Return the embedding for scoring: cached, and in half precision where that is faster."""
+        return self._remembered(rgb)()
+
+    def _rounded(self, device: str) -> Callable[[Rgb], Array]:
+        from scene_recognition_ros.training.workers import Workers
+
+        def embed(rgb: Rgb) -> Array:
+            with Workers(device).encoding_precision():
+                return self.embed(rgb)
+
+        return embed
 
     def __call__(self, rgb: Rgb) -> str:
         return self.labels[int(np.einsum("ld,d->l", self.weights, self.embed(rgb)).argmax())]

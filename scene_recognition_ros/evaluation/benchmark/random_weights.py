@@ -27,7 +27,7 @@ def with_random_weights(model: Model) -> Path:
     """Return a model folder that needs nothing from the hub. Its answers mean nothing."""
     spec = model.spec
     if (architecture := _ARCHITECTURES.get(spec.encoder.repository)) is None:
-        raise SceneError("--random-weights works with the encoders of fast, accurate and zero-shot.")
+        raise SceneError("--random-weights works with the presets' encoders.")
     folder = cache_folder() / "random" / fingerprint(spec.model_dump_json())
     if (folder / SPEC_FILE).exists():
         return folder

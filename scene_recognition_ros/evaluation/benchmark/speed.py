@@ -24,7 +24,7 @@ def python_calls(name: str, ours: Recognizer, peer: Peer, frames: Sequence[Rgb])
     """Time decoding a message and recognising it with both channels."""
     for form in FORMATS:
         sample = list(messages(spread(frames, 20), form))
-        own = cost_of(lambda message: ours(decode(message, min_side=ours.channels.min_side)), sample)
+        own = cost_of(lambda message: ours(decode(message, min_side=ours.min_side)), sample)
         yield Measurement(f"Python, {form}", name, "ms", own.wall, cost_of(lambda m: peer(decode(m)), sample).wall)
 
 

@@ -1,4 +1,4 @@
-"""The open-vocabulary tagger: every word is scored against the encoder's view of the picture."""
+"""Trained models' tagger: every word is scored against the encoder's view of the picture."""
 
 from collections.abc import Sequence
 from pathlib import Path

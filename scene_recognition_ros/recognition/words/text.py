@@ -1,4 +1,4 @@
-"""From words and their scores to the text channel's vector. Nothing here sees the picture."""
+"""From words and their scores to a trained model's text vector. Nothing here sees the picture."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -1,6 +1,6 @@
-"""Scoring a model, or a recorded label, on a bag."""
+"""Scoring a model on a stream, or a recorded label in a bag."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,20 +11,20 @@ from scene_recognition_ros.evaluation.channel_account import ChannelAccount
 from scene_recognition_ros.evaluation.result import Evaluation
 from scene_recognition_ros.evaluation.timeline import Timeline
 from scene_recognition_ros.problems import Problems
+from scene_recognition_ros.recognition.evidence import CHANNELS
 from scene_recognition_ros.recognition.labels import UNKNOWN, plain
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.settings import Settings
 from scene_recognition_ros.sources.bag import Bag
-from scene_recognition_ros.sources.bag_frames import bag_frames
+from scene_recognition_ros.sources.frame import Frame
 from scene_recognition_ros.sources.truth import SCENE_LABEL, Truth
 from scene_recognition_ros.tracking.replay import replay
 
 
-def evaluate_bag(
-    recognizer: Recognizer, bag: Bag, cameras: Sequence[str], truth: Truth, settings: Settings
+def evaluate_stream(
+    recognizer: Recognizer, frames: Iterable[Frame], duration: float, truth: Truth, settings: Settings
 ) -> Evaluation:
-    """Replay a bag's cameras through the node's own tracker."""
-    truth.check_overlap(bag)
+    """Replay frames through the node's own tracker."""
     names = {plain(name): name for name in (*recognizer.labels, UNKNOWN)}
     if others := [interval.label for interval in truth.intervals if plain(interval.label) not in names]:
         raise SceneError(
@@ -33,47 +33,50 @@ def evaluate_bag(
         )
     truth = Truth([replace(interval, label=names[plain(interval.label)]) for interval in truth.intervals])
     filtered, unfiltered = (Timeline(truth, settings.camera_timeout) for _ in range(2))
+    alone = {name: Timeline(truth, settings.camera_timeout) for name in recognizer.model.spec.channels}
     account, problems = ChannelAccount(), Problems()
-    frames = bad = 0
-    for frame, update in tqdm(
-        replay(recognizer, bag_frames(bag, cameras), settings), "Replaying", disable=None, leave=False
-    ):
+    good = bad = 0
+    for frame, update in tqdm(replay(recognizer, frames, settings), "Replaying", disable=None, leave=False):
         if isinstance(update, SceneError):
             problems.say(f"{frame.source}: {update}")
             bad += 1
             continue
-        frames += 1
+        good += 1
         filtered.add(frame.time, update.scene.label, update.scene.confidence)
         unfiltered.add(frame.time, update.recognition.label, update.recognition.confidence)
-        if room := truth.at(frame.time):
-            channels = recognizer.channel_scores(update.recognition.embeddings)
-            account.add(f"{frame.time:.1f} s", update.picture, room, update.recognition, channels)
-    if not frames:
-        raise SceneError(f"None of the {bad} frames of {bag.path} could be used.")
-    evaluation = _summarise(
-        bag, truth, filtered, unfiltered, {"frames": frames, "bad_frames": bad, **account.summary()}
-    )
-    return replace(evaluation, mistakes=account.mistakes)
+        for name, timeline in alone.items():
+            scene = update.filter.scene(settings.min_confidence, name)
+            timeline.add(frame.time, scene.label, scene.confidence)
+        if (room := truth.at(frame.time)) and update.recognition.channel_scores:
+            account.add(f"{frame.time:.1f} s", update.picture, room, update.recognition)
+    if not good:
+        raise SceneError(f"None of the {bad} frames could be used.")
+    for timeline in alone.values():
+        timeline.finish(duration)
+    channels = {name: alone[name].tally.accuracy if name in alone else None for name in CHANNELS[1:]}
+    more = {"frames": good, "bad_frames": bad, "filtered_channels": channels, **account.summary()}
+    evaluation = _summarise(duration, truth, filtered, unfiltered, more)
+    return replace(evaluation, mistakes=account.mistakes, channel_tallies={name: t.tally for name, t in alone.items()})
 
 
 def evaluate_recorded(bag: Bag, topic: str, truth: Truth, settings: Settings) -> Evaluation:
     """Score the labels that a node published while the bag was recorded, and its scene_scores if they are there."""
-    truth.check_overlap(bag)
+    truth.check_overlap(bag.duration, bag.path)
     topic = bag.resolve(topic, SCENE_LABEL)
     own_scores = topic.removesuffix("scene_label") + "scene_scores"
     timelines = {name: Timeline(truth, settings.camera_timeout) for name in (topic, own_scores) if name in bag.topics}
     for record in bag.records(timelines):
         message = record.read()
         timelines[record.topic].add(record.time, message.label, float(message.confidence))
-    return _summarise(bag, truth, timelines[topic], timelines.get(own_scores), {})
+    return _summarise(bag.duration, truth, timelines[topic], timelines.get(own_scores), {})
 
 
 def _summarise(
-    bag: Bag, truth: Truth, filtered: Timeline, unfiltered: Timeline | None, more: dict[str, Any]
+    duration: float, truth: Truth, filtered: Timeline, unfiltered: Timeline | None, more: dict[str, Any]
 ) -> Evaluation:
     timelines = {name: line for name, line in (("filtered", filtered), ("unfiltered", unfiltered)) if line}
     for timeline in timelines.values():
-        timeline.finish(bag.duration)
+        timeline.finish(duration)
     if not filtered.tally.total:
         raise SceneError("No label falls inside the truth's intervals. Their times are seconds from the bag's start.")
     figures = {"seconds": filtered.tally.total, **more, **filtered.summary()}

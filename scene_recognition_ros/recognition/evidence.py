@@ -1,0 +1,55 @@
+"""What a model makes of one picture, and what every kind of model has to offer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from scene_recognition_ros.arrays import Array, Rgb
+from scene_recognition_ros.recognition.labels import Label
+from scene_recognition_ros.recognition.words.source import Detections, Words, WordSource
+
+CHANNELS = ("fused", "image", "text")
+"""The rows of an array of log-likelihoods. Its columns are the labels, and then the places that are none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """The outcome of the costly look at a picture."""
+
+    log_likelihoods: Array
+    image_weight: float
+    channels: tuple[str, ...]
+    """Those of image and text that had a say."""
+    words: Sequence[Words]
+    objects: Array = field(default_factory=lambda: np.zeros(0, np.float32))
+    """The words' scores, where the text channel can count each object once."""
+    embeddings: Mapping[str, Array] = field(default_factory=dict)
+    """The picture, as each encoder that rooms can be taught to sees it, by the encoder's hash."""
+
+
+class Method(Protocol):
+    """A model's way from a picture to evidence, for one set of labels."""
+
+    @property
+    def prior(self) -> Array:
+        """Return each state's weight, with 1 for a label."""
+
+    @property
+    def sources(self) -> Sequence[WordSource]: ...
+
+    @property
+    def min_side(self) -> int:
+        """Return the shortest side of a picture that the model can make full use of."""
+
+    def with_labels(self, labels: Sequence[Label]) -> "Method":
+        """Return the method for other labels, which shares this one's networks."""
+
+    def remember(self) -> None:
+        """From now on, keep what the large networks make of each picture in the cache, for pictures that come again."""
+
+    def __call__(self, rgb: Rgb, detections: Detections | None) -> Evidence: ...
+
+    def discounted(self, evidence: Evidence, novelty: float, new_objects: Array) -> Array:
+        """Return the log-likelihoods of what is new in a picture: a share of its view, and of each object's score."""

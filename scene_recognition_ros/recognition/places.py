@@ -1,0 +1,91 @@
+"""The places that a view may show: the user's labels, the known rooms that they leave out, and no room at all."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scene_recognition_ros.arrays import softmax, unit
+from scene_recognition_ros.recognition.encoder import TextEncoder
+from scene_recognition_ros.recognition.glossary import embed_places, spoken
+from scene_recognition_ros.recognition.knowledge import USUALLY, load_knowledge
+from scene_recognition_ros.recognition.labels import Label, plain
+
+_RESEMBLANCE_SCALE = 50.0
+"""From the cosines between two rooms' names to the logits of their being alike."""
+_MIN_RESEMBLANCE = 0.1
+
+
+@dataclass(frozen=True)
+class Place:
+    """A state of the filter."""
+
+    phrases: tuple[str, ...]
+    """Its names and kinds, for the image channel."""
+    objects: Mapping[str, float]
+    """P(object | place), for the text channel."""
+    kinds: int = 0
+    """How many of the last phrases only widen a label."""
+
+
+def places_for(labels: Sequence[Label], text_encoder: TextEncoder) -> list[Place]:
+    """Return a place for each label, and then one for each known room that no label covers."""
+    knowledge = load_knowledge()
+    own = [_own_phrases(label) for label in labels]
+    called = [[room for phrase in phrases for room in knowledge.rooms_called(phrase)] for phrases in own]
+    taken = {phrase for phrases in own for phrase in phrases}
+    # A kind counts for no room where it is a label itself, or where two labels would share it.
+    shared = Counter(phrase for rooms in called for phrase in dict.fromkeys(_phrases(rooms)))
+    places = []
+    for label, phrases, rooms in zip(labels, own, called, strict=True):
+        kinds = [phrase for phrase in _phrases(rooms) if shared[phrase] == 1 and not _is_taken(phrase, taken, rooms)]
+        objects = _objects(label, phrases, rooms, text_encoder)
+        every = tuple(dict.fromkeys([*phrases, *kinds]))
+        places.append(Place(every, objects, len(every) - len(set(phrases))))
+    covered = taken | set(shared)
+    return places + [
+        Place(tuple(phrase for phrase in _phrases([name]) if phrase not in covered), room.objects)
+        for name, room in knowledge.rooms.items()
+        if covered.isdisjoint([name, *room.names])
+    ]
+
+
+def _own_phrases(label: Label) -> list[str]:
+    phrases = [spoken(label.name), *map(spoken, label.synonyms), *filter(None, [label.description])]
+    return [*phrases, f"room with {', '.join(map(plain, label.objects[:5]))}"] if label.objects else phrases
+
+
+def _phrases(rooms: Sequence[str]) -> list[str]:
+    known = load_knowledge().rooms
+    return [phrase for name in rooms for phrase in (name, *known[name].names, *known[name].kinds)]
+
+
+def _is_taken(phrase: str, taken: set[str], rooms: Sequence[str]) -> bool:
+    """Tell whether a label has this phrase, or another name of the room that it names."""
+    known = load_knowledge()
+    others = [room for room in known.rooms_called(phrase) if room not in rooms]
+    return phrase in taken or any(not taken.isdisjoint([room, *known.rooms[room].names]) for room in others)
+
+
+def _objects(label: Label, phrases: list[str], called: list[str], text_encoder: TextEncoder) -> dict[str, float]:
+    """Join a label's own objects with those of the rooms that it names. With neither, take those that it resembles."""
+    knowledge = load_knowledge()
+    rooms = dict.fromkeys(called or (room for phrase in phrases for room in knowledge.rooms_with_kind(phrase)), 1.0)
+    if not rooms and not label.objects:
+        rooms = _resembled(phrases[1:] or phrases, text_encoder)  # a name with a description may mean nothing
+    objects: dict[str, float] = {}
+    for room, weight in rooms.items():
+        for name, probability in knowledge.rooms[room].objects.items():
+            objects[name] = max(objects.get(name, 0.0), weight * probability)
+    return objects | dict.fromkeys(map(plain, label.objects), USUALLY)
+
+
+def _resembled(phrases: list[str], text_encoder: TextEncoder) -> dict[str, float]:
+    """Weigh the known rooms by how near one of their names is, with 1 for the nearest."""
+    rooms = list(load_knowledge().rooms)
+    names = [_phrases([room]) for room in rooms]
+    cosines = embed_places(text_encoder, _phrases(rooms)) @ unit(embed_places(text_encoder, phrases).mean(axis=0))
+    weights = softmax(_RESEMBLANCE_SCALE * np.maximum.reduceat(cosines, np.cumsum([0, *map(len, names)])[:-1]))
+    relative = (weights / weights.max()).tolist()
+    return {room: weight for room, weight in zip(rooms, relative, strict=True) if weight >= _MIN_RESEMBLANCE}

@@ -1,0 +1,116 @@
+"""The method of a model that ``train`` made: the papers' two channels, their fusion and a classifier."""
+
+from collections.abc import Sequence
+from copy import copy
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scene_recognition_ros.arrays import Array, Rgb, digest
+from scene_recognition_ros.errors import SceneError
+from scene_recognition_ros.recognition.classifier import Embeddings, make_classifier
+from scene_recognition_ros.recognition.encoder import TextEncoder, image_tower
+from scene_recognition_ros.recognition.evidence import Evidence
+from scene_recognition_ros.recognition.image_channel import backbone_network
+from scene_recognition_ros.recognition.labels import Label
+from scene_recognition_ros.recognition.model_folder import Model
+from scene_recognition_ros.recognition.observers import Observer
+from scene_recognition_ros.recognition.words.registry import read_words, word_sources
+from scene_recognition_ros.recognition.words.source import Detections
+from scene_recognition_ros.recognition.words.text import text_vector
+from scene_recognition_ros.runtime.network import Network, Runtime
+from scene_recognition_ros.storage import file_sha256, fingerprint
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+def image_network(model: Model) -> Network:
+    """Return the network that gives the image channel its features."""
+    return backbone_network(model) if model.spec.backbone else image_tower(model.spec.encoder, int8=model.spec.int8)
+
+
+def head_network(model: Model) -> Network:
+    """Return the network from the image features and the text vector to i, t, h and g."""
+    spec, tensors = model.spec, model.part("head")
+
+    def build() -> "nn.Module":
+        from scene_recognition_ros.recognition.head import Head, load_tensors
+
+        head = Head(spec)
+        if spec.trained_labels:
+            load_tensors(head, tensors)
+        return head
+
+    widths = (spec.image_width, spec.text_width)
+    design = spec.fusion, spec.open_set, spec.dense_words, spec.backbone is None
+    code = file_sha256(Path(__file__).with_name("head.py"))  # so that no release runs an earlier one's export
+    identity = fingerprint(widths, design, code, digest(tensors))
+    return Network(name="head", fingerprint=identity, build=build, widths=widths)
+
+
+class TrainedMethod:
+    """Its states are the labels, and then a place that none of them fits."""
+
+    def __init__(self, model: Model, labels: Sequence[Label], runtime: Runtime, device: str) -> None:
+        self._model, self._device, spec = model, device, model.spec
+        text_encoder = TextEncoder(spec.encoder, device)
+        self._classifier = make_classifier(model, labels, text_encoder)
+        self.sources = word_sources(model, text_encoder)
+        self._text_vector = text_vector(spec, self.sources, text_encoder)
+        image = image_network(model) if "image" in spec.channels else None
+        self._image = image and Observer(image, runtime, device)
+        self._observers = [
+            Observer(looks, runtime, device)
+            if looks and not (image and looks.fingerprint == image.fingerprint)
+            else None
+            for looks in (source.observer for source in self.sources)
+        ]
+        self._head = runtime.load(head_network(model))
+        self.min_side = max(each.side for each in (image, *self._observers, spec.backbone or spec.encoder) if each)
+
+    @property
+    def prior(self) -> Array:
+        return np.ones(len(self._classifier.names) + 1)
+
+    def with_labels(self, labels: Sequence[Label]) -> "TrainedMethod":
+        other, text_encoder = copy(self), TextEncoder(self._model.spec.encoder, self._device)
+        other._classifier = make_classifier(self._model, labels, text_encoder)  # noqa: SLF001
+        return other
+
+    def remember(self) -> None:
+        for observer in filter(None, self._observers):
+            observer.remember()
+
+    def __call__(self, rgb: Rgb, detections: Detections | None) -> Evidence:
+        spec = self._model.spec
+        observations = [
+            observer(rgb) if observer else None for observer in self._observers
+        ]  # the longest job starts first
+        features = self._image(rgb)() if self._image else np.zeros(spec.image_width, np.float32)
+        words = read_words(self.sources, observations, features, detections)
+        vector = self._text_vector(words) if words else np.zeros(spec.text_width, np.float32)
+        i, t, h, g = self._head(features, vector)()
+        if not np.isfinite(h).all():
+            raise SceneError("The model gave values that are not numbers. Try the runtime auto, or train it again.")
+        alone = {"image": Embeddings(i, None, i)} if self._image else {}
+        if vector.any() or not alone:
+            alone["text"] = Embeddings(None, t, t)
+        fused = Embeddings(i if self._image else None, t, h) if "text" in alone else alone["image"]
+        rows = [fused, alone.get("image", fused), alone.get("text", fused)]
+        return Evidence(
+            log_likelihoods=np.stack([self._log_probabilities(embeddings) for embeddings in rows]),
+            image_weight=float(g.mean()) if "text" in alone else 1.0,
+            channels=tuple(alone),
+            words=words if "text" in alone else (),
+            embeddings={spec.encoder.sha256: t} if "text" in alone else {},
+        )
+
+    def discounted(self, evidence: Evidence, novelty: float, new_objects: Array) -> Array:  # noqa: ARG002
+        return novelty * evidence.log_likelihoods
+
+    def _log_probabilities(self, embeddings: Embeddings) -> Array:
+        fit = float(self._classifier.fit(embeddings))
+        logs: Array = np.log(np.append(max(fit, 1e-9) * self._classifier.shares(embeddings), 1 - fit).clip(1e-30))
+        return logs
