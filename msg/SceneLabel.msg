@@ -6,7 +6,7 @@ uint8 OK=0
 uint8 UNSURE=1
 # No frames arrive, the camera has frozen, or the node has stopped.
 uint8 NO_CAMERA=2
-# The model or new labels are being loaded.
+# The model is being loaded.
 uint8 LOADING=3
 # Frames arrive but can't be used, or the model failed. /diagnostics says why.
 uint8 ERROR=4
@@ -22,5 +22,5 @@ uint8 status
 SceneScore[] candidates
 # What the word sources saw, the surest first.
 string[] objects
-# The gate's mean: 1 is the image channel alone, 0 the text channel alone.
+# The gate: 1 is the image channel alone, 0 the text channel alone.
 float32 image_weight

@@ -54,7 +54,7 @@ class Settings:
     detect_freeze: bool = setting(
         True, "Treat a live camera that starts to repeat one frame as dead. Off under sim time.", live=True
     )
-    min_confidence: float = setting(0.3, "The confidence below which the label is unknown.", between=(0, 1), live=True)
+    min_confidence: float = setting(0.2, "The confidence below which the label is unknown.", between=(0, 1), live=True)
     autostart: bool = setting(True, "Configure and activate without a lifecycle manager.")
     rooms_folder: str = setting("", "Where taught rooms are kept. Empty means a folder for this node under ROS_HOME.")
     detections: str = setting("", "A vision_msgs/Detection2DArray topic to take the object words from.")

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,8 @@ SCALES = (
 )
 OFFSETS = ("other_bias", "no_room_bias", "change_bias")
 FOLDS, PHOTOS_A_ROOM = 3, 25
+UNKNOWN_PHOTOS = 0.3
+"""Their part of the loss on photos."""
 WALK_WEIGHT = 0.04
 """Each walk's part of the loss, beside 1 for the tour: a walk shows one to three rooms."""
 LABEL_NOISE = 0.2
@@ -179,18 +182,21 @@ def minimise(
 
 
 def fit_photos(recognizers: list[Recognizer], rooms: Path, elsewhere: Path) -> Parameters:
-    """Minimise the log loss of photos' own answers, over all the models. Those from elsewhere should be unknown."""
+    """Minimise the log loss of photos' own answers, over the models, with all rooms as labels and with a few."""
     inside, outside = at_most(load_dataset(rooms).train, PHOTOS_A_ROOM), at_most(load_dataset(elsewhere).train, 5)
-    labels = label_names(inside)
-    truth = np.array([labels.index(sample.label) for sample in inside] + [len(labels)] * len(outside))
-    recognizers = [recognizer.with_labels(labels) for recognizer in recognizers]
-    looks = [Looks(each, (read_photo(sample.path) for sample in (*inside, *outside))) for each in recognizers]
+    cases = []
+    for recognizer, labels in product(recognizers, (label_names(inside)[::step] for step in (1, 3, 10))):
+        numbers, labelled = {name: number for number, name in enumerate(labels)}, recognizer.with_labels(labels)
+        truth = np.array([numbers.get(sample.label, len(labels)) for sample in (*inside, *outside)])
+        cases.append((labelled, Looks(labelled, (read_photo(sample.path) for sample in (*inside, *outside))), truth))
 
     def loss(parameters: Parameters) -> float:
         total = 0.0
-        for recognizer, seen in zip(recognizers, looks, strict=True):
-            posterior = softmax(seen.weigh(recognizer.with_parameters(parameters))[0][:, 0] + np.log(recognizer.prior))
-            total -= np.log(1e-3 + probability_of(truth, posterior, len(labels))).mean()
+        for recognizer, looks, truth in cases:
+            posterior = softmax(looks.weigh(recognizer.with_parameters(parameters))[0][:, 0] + np.log(recognizer.prior))
+            losses = -np.log(1e-3 + probability_of(truth, posterior, len(recognizer.labels)))
+            known = truth < len(recognizer.labels)
+            total += (1 - UNKNOWN_PHOTOS) * losses[known].mean() + UNKNOWN_PHOTOS * losses[~known].mean()
         return total
 
     start = Parameters(image_scale=1.0, kind_weight=0.1, text_scale=0.7)
@@ -204,7 +210,7 @@ def probability_of(truth: Array, posterior: Array, labels: int) -> Array:
 
 
 def fit(recognizer: Recognizer, recordings: list[Recording], held_out: int | None) -> Parameters:
-    """Minimise the fused belief's log loss, and then that of the confidence."""
+    """Minimise the fused belief's log loss, then that of frames' own scores, and that of the confidence."""
     labels = len(recognizer.labels)
     scored = [(each.truth >= 0) & (each.fold != held_out) for each in recordings]
     weights = [
@@ -221,6 +227,13 @@ def fit(recognizer: Recognizer, recordings: list[Recording], held_out: int | Non
     # A detector's scores are near 1, where the tagger's add up to 1.
     start = Parameters(text_scale=0.5) if set_name(recognizer.model.spec) == DETECTORS else Parameters()
     found = minimise(belief_loss, start, SCALES, OFFSETS)
+    tour, of_label = recordings[0], scored[0] & (recordings[0].truth < labels)
+    own = (tour.carry @ tour.looks.weigh(recognizer.with_parameters(found))[0][:, 0, :labels])[of_label]
+
+    def frame_loss(parameters: Parameters) -> float:
+        return -np.log(probability_of(tour.truth[of_label], softmax(parameters.frame_scale * own), labels)).mean()
+
+    found = minimise(frame_loss, found, ("frame_scale",), ())
     beliefs = [beliefs_of(recognizer, each, found)[rows] for each, rows in zip(recordings, scored, strict=True)]
 
     def calibrated(x: Array) -> Parameters:

@@ -1,18 +1,21 @@
 import csv
+import json
 import re
+import shutil
 from dataclasses import fields
 
 import numpy as np
 import pytest
 from PIL import Image
-from samples import LABELS, ROOT, bundled_photo, photo_folders
+from samples import LABELS, ROOT, bundled_photo, frames, pan, photo_folders
 
 from scene_recognition_ros.cli.main import COMMANDS, main
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.recognition import Recognizer
-from scene_recognition_ros.recognition.model_folder import load_model
-from scene_recognition_ros.recognition.taught_file import read_rooms
+from scene_recognition_ros.recognition.knowledge import load_knowledge
+from scene_recognition_ros.recognition.taught_file import forget
 from scene_recognition_ros.settings import MapSettings, Settings
+from scene_recognition_ros.tracking.tracker import SceneTracker
 
 
 @pytest.fixture
@@ -40,7 +43,7 @@ def test_evaluate_a_folder(cli, photos):
     assert (figures["top1"], figures["top5"], figures["channels"]["text"]) == pytest.approx((5 / 6, 1, 5 / 6))
     assert figures["macro_f1"] == pytest.approx((0.8 + 6 / 7) / 2)
     assert figures["ece"] == pytest.approx(1 / 6, abs=0.05)
-    assert figures["sources"][0]["vocabulary"] >= 1500
+    assert figures["sources"][0]["vocabulary"] == len(load_knowledge().objects)
     assert cli("evaluate", photos, "--json", "--labels", "garage,bedroom").json["outside"] == {
         "photos": 4,
         "unknown_share": 0.75,
@@ -89,7 +92,6 @@ def test_taught_rooms_are_recognised_listed_and_forgotten(cli, photos, tmp_path,
     taught = Recognizer.load(out)
     assert [taught(picture).label for picture in (bundled_photo("motorcycle_right.png"), coffee)] == ["bay_7", "x2"]
     assert taught(bundled_photo("rocket.jpg")).label not in {"bay_7", "x2"}
-    assert read_rooms(load_model("accurate"), out) == {}
     assert list(cli("teach", "Bay 7", "--forget", "--out", out, "--json").json["rooms"]) == ["x2"]
     assert Recognizer.load(out)(garage).label == "garage"
 
@@ -99,15 +101,50 @@ def test_taught_rooms_are_recognised_listed_and_forgotten(cli, photos, tmp_path,
         Recognizer.load(out)
 
 
-def test_the_benchmark_compares_with_the_peer(cli, photos, tmp_path):
-    walks = ["--walk", photos / "garage", 1, "garage", "--walk", photos / "coffee_shop", 1, "-"]
-    arguments = ["--data", photos, "--train", photos, *walks, "--plot", tmp_path / "plot.png"]
+def test_rooms_taught_to_another_encoder_are_recognised_and_forgotten(cli, default, photos, tmp_path, garage, coffee):
+    assert cli("teach", "bay_7", photos / "garage", "--out", tmp_path / "clip", "--model", "fast").status == 0
+    assert (
+        "another model" in cli("teach", "x", photos / "garage", "--out", tmp_path / "clip", "--model", "accurate").err
+    )
+    taught = default.with_rooms(tmp_path / "clip")
+    assert (taught(garage).label, taught(coffee).label) == ("bay_7", default(coffee).label)
+    assert SceneTracker(taught).update(frames([garage], 5)[0]).scene.label == "bay_7"
+    forget(default.model, tmp_path / "clip", "Bay 7")
+    assert default.with_rooms(tmp_path / "clip")(garage).label == "garage"
+
+
+def test_a_model_folder_of_format_1_opens(trained_model, tmp_path, garage):
+    folder = shutil.copytree(trained_model, tmp_path / "old")
+    spec = json.loads((folder / "model.json").read_text()) | {"format_version": 1}
+    del spec["parameters"], spec["every_frame"]
+    for label in spec["trained_labels"]:
+        del label["objects"]
+    (folder / "model.json").write_text(json.dumps(spec))
+    np.testing.assert_array_equal(Recognizer.load(folder)(garage).scores, Recognizer.load(trained_model)(garage).scores)
+
+
+def test_evaluate_a_folder_as_a_stream(cli, tmp_path, garage, coffee):
+    for number, picture in enumerate(pan(garage, 15) + pan(coffee, 15)):
+        Image.fromarray(picture).save(tmp_path / f"{number}.jpg")
+    (truth := tmp_path / "truth.csv").write_text("start,end,label\n0,3,garage\n4,5,coffee_shop\n5,6,bedroom\n")
+    figures = cli("evaluate", tmp_path, "--fps", 5, "--truth", truth, "--labels", LABELS, "--json").json
+    assert (figures["accuracy"], figures["confident_share"], figures["confident_error"]) == pytest.approx((0.8, 1, 0.2))
+    assert figures["filtered_channels"] == pytest.approx({"image": 0.8, "text": 0.8})
+    assert "--fps" in cli("evaluate", tmp_path, "--truth", truth).err
+
+
+def test_the_benchmark_compares_with_the_peer(cli, photos, tmp_path, garage):
+    (room := tmp_path / "panoramas" / "garage").mkdir(parents=True)
+    Image.fromarray(np.tile(garage, (2, 3, 1))).save(room / "house_1.jpg")
+    walks = ["--walk", photos / "garage", 1, "garage", "--walk", photos / "coffee_shop", 1, "coffee_shop"]
+    arguments = ["--data", photos, "--train", photos, *walks, "--tour", room.parent, "--plot", tmp_path / "plot.png"]
     rows = cli("bench", "--json", *arguments, "--interfaces").json
-    assert [row["value"] for row in rows if row["unit"] == "top-1"] == [1] * 7
+    assert [row["value"] for row in rows if row["unit"] == "top-1"] == [1] * 4
     assert all(row["ratio"] == row["value"] / row["peer"] for row in rows if row["peer"])
-    assert [(row["case"], row["value"] < 1.5) for row in rows if "splices" in row["case"]] == [
-        ("3 splices into garage", True)
-    ]
+    right = {(row["case"], row["contender"]): row["value"] for row in rows if row["unit"] == "right"}
+    assert right["garage", "balanced"] == right["garage", "zero-shot ViT-B-16-SigLIP2"] == 1
+    assert min(right["tour", "balanced"], right["tour", "balanced, fixed mix"]) > 0.5
+    assert [row["value"] < 1.5 for row in rows if "splices" in row["case"]] == [True, True]
     assert Image.open(tmp_path / "plot.png").width > 500
 
 

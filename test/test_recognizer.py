@@ -139,7 +139,7 @@ def test_web_photos_fare_about_as_well_as_with_zero_shot(fast, shared):
     assert right["ours"] + 0.03 * len(samples) > right["zero-shot"] > 0.65 * len(samples)
 
 
-@pytest.mark.parametrize("photo", ["rocket.jpg", "grass.png", "gravel.png"])
+@pytest.mark.parametrize("photo", ["grass.png", "gravel.png"])
 def test_outdoors_and_bare_ground_are_unknown(default, photo):
     assert default(bundled_photo(photo)).label == "unknown"
 

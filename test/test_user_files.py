@@ -71,8 +71,22 @@ def test_descriptions_and_synonyms(saved, name, text):
 
 
 @pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.yaml", "bay:\n  Objects: [forklift, pallet jack]\n"),
+        ("a.yaml", "- name: bay\n  objects: forklift, pallet jack\n"),
+        ("a.csv", "Label;Objects\nbay;forklift, pallet jack\n"),
+    ],
+)
+def test_a_labels_objects(saved, name, text):
+    assert load_labels(saved(name, text)) == (Label("bay", objects=("forklift", "pallet jack")),)
+
+
+@pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
+        ("a.yaml", "den: {objects: {sofa: 1}}", "lists of text"),
+        ("a.yaml", f"den: {{objects: {list(range(201))}}}", "limit of 200"),
         ("a.txt", "", "no labels"),
         ("a.txt", "kitchen, has a stove\nhall, is long", "Line 1 could be several"),
         ("a.txt", "Living Room\nliving_room", "same room"),

@@ -1,4 +1,4 @@
-# What the recognizer knows of room names. It applies to every label set, built in or not.
+# Spellings apply to every label set. The other two lists serve trained models and taught rooms; presets have rooms.yaml.
 
 # Names that data sets or people spell in a way that the text encoder reads badly.
 spellings:

@@ -474,7 +474,7 @@ rooms:
     kinds: alley, crosswalk, downtown, plaza, highway, parking lot, residential neighborhood, gas station,
       outdoor market, bridge, driveway, promenade, shopfront, railroad track, runway, outdoor parking garage, airfield,
       aqueduct, army base, covered bridge exterior, heliport, landing deck, lift bridge, medina, phone booth, slum,
-      toll plaza, train railway, viaduct, outdoor arrival gate, outdoor bazaar
+      toll plaza, train railway, viaduct, outdoor arrival gate, outdoor bazaar, outdoor scene, outdoor scene at night
     usually: road, sky, buildings, pavement
     often: parked cars, car, street lamps, traffic light, trees
     sometimes: bus, truck, bicycle, motorcycle, stop sign, fire hydrant, parking meter, bench, crowd, train, airplane

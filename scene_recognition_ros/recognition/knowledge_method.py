@@ -27,6 +27,8 @@ from scene_recognition_ros.runtime.network import Runtime
 
 _OTHER_PLACES_ODDS = 0.6
 """The prior odds of a place that is no label: a user's labels are meant to cover the building."""
+_MIN_OTHER_WEIGHT = 0.1
+"""Two or three labels can't, and must not win for want of a rival."""
 
 
 class KnowledgeMethod:
@@ -114,4 +116,7 @@ class KnowledgeMethod:
             [isinstance(source, TileTagger) for source in self.sources for _ in source.vocabulary],
         )
         self._labels, others = len(labels), len(places) + 1 - len(labels)
-        self.prior = np.append(np.ones(len(labels)), np.full(others, min(1, _OTHER_PLACES_ODDS * len(labels) / others)))
+        self.prior = np.append(
+            np.ones(len(labels)),
+            np.full(others, np.clip(_OTHER_PLACES_ODDS * len(labels) / others, _MIN_OTHER_WEIGHT, 1)),
+        )

@@ -44,6 +44,8 @@ class Parameters(Spec):
     """The log-odds that a keyframe shows another place: a bias, and weights for the logarithms of its two distances."""
     likelihood_floor: float = 0.005
     """No view makes a place less likely than this, against the likeliest: it may look through a door."""
+    frame_scale: float = 1.0
+    """Sharpens a frame's own scores. The filter takes them softer, as a room's views err alike."""
     calibration: tuple[float, float, float, float] = (0.0, 0.2, 0.2, 0.2)
     """The confidence's log-odds: a bias, and weights for those of the fused, the image and the text belief."""
 
@@ -65,4 +67,4 @@ def parameters_of(spec: ModelSpec) -> Parameters:
         return parameter_sets()[set_name(spec)]
     borrowed = parameter_sets()["balanced"]
     bias, *weights = borrowed.calibration
-    return borrowed.model_copy(update={"calibration": (bias, sum(weights), 0.0, 0.0)})
+    return borrowed.model_copy(update={"frame_scale": 1.0, "calibration": (bias, sum(weights), 0.0, 0.0)})

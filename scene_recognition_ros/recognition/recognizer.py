@@ -127,7 +127,7 @@ class Recognizer:
         """Recognise one picture."""
         rgb = halve(_checked(rgb), self.min_side)
         evidence = self._for_photos.look(rgb)
-        return self.answer(self.log_likelihoods(evidence), View.of(rgb), evidence)
+        return self._for_photos.answer(self.log_likelihoods(evidence), View.of(rgb), evidence)
 
     @cached_property
     def _for_photos(self) -> "Recognizer":
@@ -148,7 +148,8 @@ class Recognizer:
     def answer(self, log_likelihoods: Array | None, view: View, evidence: Evidence | None) -> Recognition:
         """Turn a frame's log-likelihoods into its own answer, with the words of the evidence that fits it, if any."""
         count, usable = len(self.labels), view.quality > 0 and log_likelihoods is not None
-        logits = np.log(self.prior) + (np.zeros((len(CHANNELS), 1)) if log_likelihoods is None else log_likelihoods)
+        known = np.zeros((len(CHANNELS), 1)) if log_likelihoods is None else log_likelihoods
+        logits = np.log(self.prior) + self.parameters.frame_scale * known
         fit = float(np.exp(log_sum_exp(logits[0, :count]) - log_sum_exp(logits[0]))) if usable else 0.0
         scores, status = softmax(logits[:, :count]), verdict(fit)
         words = evidence.words if evidence else ()

@@ -7,9 +7,9 @@ import numpy as np
 
 from scene_recognition_ros.arrays import Array, project
 
-KEYFRAME_RATE, _BURST = 1.5, 3.0
+KEYFRAME_RATE, _BURST = 1.4, 3.0
 """Keyframes a second at most, on average, and how many may follow each other at once."""
-_NEW_VIEW, _SPARE_NEW_VIEW = 0.2, 0.1
+_NEW_VIEW, _SPARE_NEW_VIEW = 0.14, 0.07
 """The cosine distance from all remembered keyframes that makes a keyframe, and the one that does with a full budget."""
 _REFRESH_SECONDS = 3.0
 _RECENT_SECONDS = 4.0

@@ -1,4 +1,4 @@
-# The preset `accurate`: both channels share one pass of SigLIP 2.
+# A general model in which both channels share one pass of SigLIP 2.
 extends: fast
 encoder: timm/ViT-B-16-SigLIP2
 backbone: encoder

@@ -1,4 +1,4 @@
-# The preset `fast`: EfficientNet-B0, frozen, with a projection distilled into CLIP's space,
+# A general model: EfficientNet-B0, frozen, with a projection distilled into CLIP's space,
 # and CLIP ViT-B/32 as the tagger.
 int8: true
 general: true
