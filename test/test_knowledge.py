@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from samples import frames, pan
 
 from scene_recognition_ros.recognition import Label
 from scene_recognition_ros.recognition.encoder import TextEncoder
@@ -11,6 +12,7 @@ from scene_recognition_ros.recognition.labels import builtin_sets, load_labels
 from scene_recognition_ros.recognition.model_folder import load_model
 from scene_recognition_ros.recognition.places import places_for
 from scene_recognition_ros.recognition.text_channel import TextChannel
+from scene_recognition_ros.tracking.tracker import SceneTracker
 
 KNOWLEDGE = load_knowledge()
 
@@ -56,6 +58,19 @@ def test_a_labels_own_objects_decide_between_meaningless_names(default, garage, 
         result = recognizer(picture)
         assert result.scores.argmax() == result.channel_scores["text"].argmax() == column
     assert "saucer" in result.words[0].vocabulary
+
+
+@pytest.mark.parametrize(
+    "label",
+    [
+        Label("x7", "place to repair motorbikes"),
+        Label("x7", objects=("motorcycle", "tires")),
+        Label("car_repair_garage"),
+    ],
+)
+def test_the_known_room_that_a_label_stands_for_does_not_outvote_it(default, garage, label):
+    tracker = SceneTracker(default.with_labels([label, "kitchen", "office"]))
+    assert [tracker.update(frame) for frame in frames(pan(garage, 50), 5)][-1].scene.label == label.name
 
 
 def test_a_kind_that_is_a_label_counts_for_no_other_place():

@@ -37,13 +37,14 @@ def places_for(labels: Sequence[Label], text_encoder: TextEncoder) -> list[Place
     taken = {phrase for phrases in own for phrase in phrases}
     # A kind counts for no room where it is a label itself, or where two labels would share it.
     shared = Counter(phrase for rooms in called for phrase in dict.fromkeys(_phrases(rooms)))
-    places = []
+    embed_places(text_encoder, list(taken))  # in batches; from here on they are cached
+    places, covered = [], taken | set(shared)
     for label, phrases, rooms in zip(labels, own, called, strict=True):
         kinds = [phrase for phrase in _phrases(rooms) if shared[phrase] == 1 and not _is_taken(phrase, taken, rooms)]
-        objects = _objects(label, phrases, rooms, text_encoder)
+        alike = dict.fromkeys(rooms, 1.0) or _alike(phrases, text_encoder)
+        covered.update(room for room, weight in alike.items() if weight == 1)  # or it would outvote the label
         every = tuple(dict.fromkeys([*phrases, *kinds]))
-        places.append(Place(every, objects, len(every) - len(set(phrases))))
-    covered = taken | set(shared)
+        places.append(Place(every, _objects(label, alike), len(every) - len(set(phrases))))
     return places + [
         Place(tuple(phrase for phrase in _phrases([name]) if phrase not in covered), room.objects)
         for name, room in knowledge.rooms.items()
@@ -68,21 +69,20 @@ def _is_taken(phrase: str, taken: set[str], rooms: Sequence[str]) -> bool:
     return phrase in taken or any(not taken.isdisjoint([room, *known.rooms[room].names]) for room in others)
 
 
-def _objects(label: Label, phrases: list[str], called: list[str], text_encoder: TextEncoder) -> dict[str, float]:
-    """Join a label's own objects with those of the rooms that it names. With neither, take those that it resembles."""
-    knowledge = load_knowledge()
-    rooms = dict.fromkeys(called or (room for phrase in phrases for room in knowledge.rooms_with_kind(phrase)), 1.0)
-    if not rooms and not label.objects:
-        rooms = _resembled(phrases[1:] or phrases, text_encoder)  # a name with a description may mean nothing
+def _objects(label: Label, rooms: Mapping[str, float]) -> dict[str, float]:
+    """Join a label's own objects with those of the known rooms that it is like."""
     objects: dict[str, float] = {}
     for room, weight in rooms.items():
-        for name, probability in knowledge.rooms[room].objects.items():
+        for name, probability in load_knowledge().rooms[room].objects.items():
             objects[name] = max(objects.get(name, 0.0), weight * probability)
     return objects | dict.fromkeys(map(plain, label.objects), USUALLY)
 
 
-def _resembled(phrases: list[str], text_encoder: TextEncoder) -> dict[str, float]:
-    """Weigh the known rooms by how near one of their names is, with 1 for the nearest."""
+def _alike(phrases: list[str], text_encoder: TextEncoder) -> dict[str, float]:
+    """Weigh the known rooms: 1 for those that have a phrase as a kind, or else by how near one of their names is."""
+    if with_kind := [room for phrase in phrases for room in load_knowledge().rooms_with_kind(phrase)]:
+        return dict.fromkeys(with_kind, 1.0)
+    phrases = phrases[1:] or phrases  # a name that needs more words may mean nothing
     rooms = list(load_knowledge().rooms)
     names = [_phrases([room]) for room in rooms]
     cosines = embed_places(text_encoder, _phrases(rooms)) @ unit(embed_places(text_encoder, phrases).mean(axis=0))
