@@ -2,6 +2,8 @@ import csv
 import json
 import re
 import shutil
+import subprocess
+import sys
 from dataclasses import fields
 
 import numpy as np
@@ -83,6 +85,41 @@ def test_room_names_stay_text(cli, photos, tmp_path):
 def test_bad_input_gets_a_message(cli, arguments, cause):
     outcome = cli(*arguments)
     assert (outcome.status, outcome.out, cause in outcome.err) == (2, "", True)
+
+
+def test_a_report_replaces_only_an_earlier_report(cli, photos, tmp_path):
+    def status(report, *more):
+        return cli("evaluate", photos, "--labels", labels, "--report", report, *more).status
+
+    (labels := tmp_path / "rooms.txt").write_text("garage\ncoffee_shop\n")
+    (link := tmp_path / "link.html").symlink_to(labels)
+    (notes := tmp_path / "notes.html").write_text("mine")
+    kept = {path: path.read_bytes() for path in (labels, notes, photos / "garage" / "0.jpg")}
+    assert [status(path) for path in (*kept, link, tmp_path)] == [2] * 5
+    assert [status(path, "--force") for path in (labels, link, photos / "garage" / "0.jpg")] == [2] * 3
+    assert kept == {path: path.read_bytes() for path in kept}
+    assert [status(notes, "--force"), status(notes), status(photos / "r.html"), status(photos / "r.html")] == [0] * 4
+    notes.write_text(notes.read_text() + "my remark")
+    assert status(notes) == 2
+
+
+def test_a_map_and_a_model_leave_the_users_files_alone(cli, photos, tmp_path, trained_model):
+    (tmp_path / "rooms.yaml").write_text("kitchen:\noffice:\n")
+    assert "--force" in cli("map", tmp_path / "bag", "--out", tmp_path).err
+    assert (
+        "input" in cli("map", tmp_path / "bag", "--out", tmp_path, "--labels", tmp_path / "rooms.yaml", "--force").err
+    )
+    before = (trained_model / "model.json").read_bytes()
+    assert "--force" in cli("train", photos, "--out", trained_model).err
+    assert (trained_model / "model.json").read_bytes() == before
+
+
+def test_a_closed_output_stops_neither_the_report_nor_the_check(photos, tmp_path):
+    (photos / "garage" / "0.jpg").rename(photos / "coffee_shop" / "misfiled.jpg")
+    command = [sys.executable, "-m", "scene_recognition_ros.cli", "evaluate", photos, "--min-accuracy", "0.9"]
+    with subprocess.Popen([*command, "--report", tmp_path / "out.html"], stdout=subprocess.PIPE, cwd=ROOT) as process:
+        process.stdout.close()
+    assert (process.returncode, (tmp_path / "out.html").exists()) == (1, True)
 
 
 def test_taught_rooms_are_recognised_listed_and_forgotten(cli, photos, tmp_path, garage, coffee):

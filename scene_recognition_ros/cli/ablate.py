@@ -7,6 +7,7 @@ from typing import Any
 
 from scene_recognition_ros.cli import options as shared
 from scene_recognition_ros.cli.output import print_json, print_table
+from scene_recognition_ros.recognition.model_folder import SPEC_FILE
 from scene_recognition_ros.settings import DEFAULTS
 from scene_recognition_ros.sources.datasets import SPLITS, at_most, load_dataset
 from scene_recognition_ros.training.recipe import builtin_studies, load_study
@@ -26,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     shared.add_ten_crop(parser)
     shared.add_settings(parser, "device", "runtime", "threads")
+    shared.add_force(parser)
     shared.add_json(parser)
 
 
@@ -36,8 +38,10 @@ def run(options: argparse.Namespace) -> None:
     if options.per_class:
         train, test = options.per_class
         datasets = [replace(each, train=at_most(each.train, train), test=at_most(each.test, test)) for each in datasets]
-    from scene_recognition_ros.evaluation.ablation import FIGURES, ablate
+    from scene_recognition_ros.evaluation.ablation import FIGURES, ablate, unfinished_runs
 
+    runs = unfinished_runs(datasets, recipes, options.out, ten_crop=options.ten_crop)
+    shared.check_outputs(options, [folder / SPEC_FILE for folder in runs])
     table = ablate(datasets, recipes, options.out, shared.settings_of(options, DEFAULTS), ten_crop=options.ten_crop)
     if options.json:
         print_json(table)

@@ -16,6 +16,7 @@ from scene_recognition_ros.evaluation.benchmark.measurement import Measurement
 from scene_recognition_ros.evaluation.benchmark.plot import plot
 from scene_recognition_ros.evaluation.benchmark.sequence import read_walk
 from scene_recognition_ros.evaluation.benchmark.tour import film_tour
+from scene_recognition_ros.outputs import mark_replaceable
 from scene_recognition_ros.recognition.labels import load_labels
 from scene_recognition_ros.recognition.model_folder import load_model
 from scene_recognition_ros.recognition.recognizer import Recognizer
@@ -60,11 +61,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--random-weights", action="store_true", help="Time with no download.")
     parser.add_argument("--plot", type=Path, metavar="FILE.png", help="Draw accuracy against time on the first --data.")
+    shared.add_force(parser)
     shared.add_json(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     """Measure, and print each figure beside the peer's."""
+    shared.check_outputs(options, filter(None, [options.plot]))
     if options.interfaces is None:
         options.interfaces = _INTERFACES if find_spec("rclpy") else _WITHOUT_ROS
     if options.random_weights and (options.data or options.train or options.tour):
@@ -83,6 +86,7 @@ def run(options: argparse.Namespace) -> None:
         print_table([["case", "contender", "unit", "figure", "peer", "against it"], *map(_cells, rows)])
     if options.plot:
         write_atomically(options.plot, plot(rows, options.plot.suffix.lstrip(".") or "png"))
+        mark_replaceable([options.plot])
 
 
 def _measure(options: argparse.Namespace, settings: Settings) -> Iterator[Measurement]:

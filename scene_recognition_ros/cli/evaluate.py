@@ -3,15 +3,17 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from scene_recognition_ros.cli import options as shared
-from scene_recognition_ros.cli.output import print_json, print_table
+from scene_recognition_ros.cli.output import print_json, print_table, until_output_closes
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.evaluation.photos import evaluate_photos
 from scene_recognition_ros.evaluation.report import render_report
 from scene_recognition_ros.evaluation.result import Evaluation
 from scene_recognition_ros.evaluation.streams import evaluate_recorded, evaluate_stream
 from scene_recognition_ros.evaluation.summary import class_rows, headline_rows
+from scene_recognition_ros.outputs import mark_replaceable
 from scene_recognition_ros.recognition.labels import UNKNOWN, plain
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.settings import Settings
@@ -38,32 +40,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--min-accuracy", type=shared.between(0, 1), metavar="SHARE", help="Exit with status 1 below this, from 0 to 1."
     )
+    shared.add_force(parser)
     shared.add_json(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     """Print the figures."""
     settings = shared.settings_of(options, shared.REPLAY_DEFAULTS)
+    shared.check_outputs(options, filter(None, [options.report]))
     evaluation = (_bag if is_bag(options.data) else _frames if options.fps else _photos)(options, settings)
-    figures = evaluation.figures
-    if options.json:
-        print_json(figures)
-    else:
-        print_table(class_rows(figures))
-        alone = [
-            [f"{name} channel alone{how}", f"{top1:.1%}"]
-            for key, how in (("filtered_channels", ", filtered"), ("channels", ""))
-            for name, top1 in figures.get(key, {}).items()
-            if top1 is not None
-        ]
-        print_table([*headline_rows(figures), *alone])
+    with until_output_closes():
+        _print(evaluation.figures, as_json=options.json)
     if options.report:
         title = f"{options.recorded or settings.model} on {options.data.resolve().name}"
         write_atomically(options.report, render_report(evaluation, title).encode(errors="replace"))
+        mark_replaceable([options.report])
     if options.min_accuracy is not None and evaluation.tally.accuracy < options.min_accuracy:
         print(f"The accuracy of {evaluation.tally.accuracy:.3f} is below {options.min_accuracy:g}.", file=sys.stderr)
         return 1
     return 0
+
+
+def _print(figures: dict[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        print_json(figures)
+        return
+    print_table(class_rows(figures))
+    alone = [
+        [f"{name} channel alone{how}", f"{top1:.1%}"]
+        for key, how in (("filtered_channels", ", filtered"), ("channels", ""))
+        for name, top1 in figures.get(key, {}).items()
+        if top1 is not None
+    ]
+    print_table([*headline_rows(figures), *alone])
 
 
 def _bag(options: argparse.Namespace, settings: Settings) -> Evaluation:

@@ -4,11 +4,10 @@ import argparse
 import importlib
 import io
 import logging
-import os
 import sys
 from collections.abc import Sequence
 
-from scene_recognition_ros.cli.output import results_alone
+from scene_recognition_ros.cli.output import results_alone, until_output_closes
 from scene_recognition_ros.errors import SceneError
 
 COMMANDS = {
@@ -42,13 +41,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("scene_recognition_ros").setLevel(logging.INFO)
     try:
-        with results_alone():
+        with results_alone(), until_output_closes():
             return int(options.run(options) or 0)
-    except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except (SceneError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+    return 0

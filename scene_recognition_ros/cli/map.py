@@ -10,13 +10,14 @@ from pathlib import Path
 from scene_recognition_ros.cli import options as shared
 from scene_recognition_ros.cli.output import print_json, print_table
 from scene_recognition_ros.errors import SceneError
+from scene_recognition_ros.outputs import mark_replaceable
 from scene_recognition_ros.problems import Problems
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.recognition.scene import Status
 from scene_recognition_ros.settings import DEFAULTS, MAP_DEFAULTS, Settings
 from scene_recognition_ros.sources.bag import Bag, open_bag
 from scene_recognition_ros.sources.bag_frames import bag_frames, choose_cameras
-from scene_recognition_ros.sources.occupancy import read_map, write_map
+from scene_recognition_ros.sources.occupancy import map_picture, read_map, write_map
 from scene_recognition_ros.storage import write_atomically
 from scene_recognition_ros.tracking.replay import replay
 from scene_recognition_ros.tracking.rooms.from_bag import camera_info_of, map_bag, recorded_sightings
@@ -28,6 +29,10 @@ from scene_recognition_ros.tracking.rooms.rules import read_rules, unmatched
 
 log = logging.getLogger(__name__)
 
+_FILES = (
+    *("rooms.map", "rooms.png", "rooms.json"),
+    *(f"{grid}.{suffix}" for grid in ("rooms", "speed_mask", "keepout_mask") for suffix in ("yaml", "pgm")),
+)
 _MAP_SETTINGS = (
     *("map_topic", "map_frame", "pose_topic", "camera_yaw", "camera_info_topic"),
     *("field_of_view", "max_range", "rules", "robot_radius", "settle_seconds"),
@@ -46,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shared.add_settings(parser, "max_rate", defaults=DEFAULTS)
     shared.add_camera(parser)
     shared.add_settings(parser, *_MAP_SETTINGS, defaults=MAP_DEFAULTS)
+    shared.add_force(parser)
     shared.add_json(parser)
 
 
@@ -54,6 +60,8 @@ def run(options: argparse.Namespace) -> None:
     settings = shared.settings_of(options, MAP_DEFAULTS)
     rules = read_rules(Path(settings.rules)) if settings.rules else {}
     walls = read_map(options.walls) if options.walls else None
+    files = [options.out / name for name in _FILES]
+    shared.check_outputs(options, files, [map_picture(options.walls)] if options.walls else [])
     with open_bag(options.bag) as bag:
         if options.recorded:
             sightings = recorded_sightings(bag, options.recorded)
@@ -75,6 +83,7 @@ def run(options: argparse.Namespace) -> None:
     write_map(layout.label_grid(), options.out / "rooms.yaml")
     write_map(speed_mask(layout, rules), options.out / "speed_mask.yaml")
     write_map(keepout_mask(layout, rules), options.out / "keepout_mask.yaml")
+    mark_replaceable(files)
     if options.json:
         print_json(listing)
     else:

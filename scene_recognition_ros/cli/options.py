@@ -2,11 +2,13 @@
 
 import argparse
 import math
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import Field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from scene_recognition_ros import outputs
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.settings import DEFAULTS, RECOGNIZER, coerce
 from scene_recognition_ros.sources.bag import Bag
@@ -112,6 +114,21 @@ def add_ten_crop(parser: argparse.ArgumentParser) -> None:
 def add_json(parser: argparse.ArgumentParser) -> None:
     """Offer JSON output."""
     parser.add_argument("--json", action="store_true", help="Print JSON alone.")
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    """Offer to replace files."""
+    parser.add_argument("--force", action="store_true", help="Replace what is in the way, unless it is an input.")
+
+
+def check_outputs(options: argparse.Namespace, paths: Iterable[Path], more_inputs: Iterable[Path] = ()) -> None:
+    """Apply the rule for outputs. Whatever any other option names is an input."""
+    given = [value for name, value in vars(options).items() if name not in {"out", "report", "plot"}]
+    while any(isinstance(value, list) for value in given):
+        given = [item for value in given for item in (value if isinstance(value, list) else [value])]
+    named = [os.path.expanduser(value) for value in given if isinstance(value, str | Path)]  # noqa: PTH111
+    inputs = [Path(name) for name in named if os.path.exists(name)]  # noqa: PTH110 - Path raises on a long list of labels
+    outputs.check_outputs(paths, [*inputs, *more_inputs], force=options.force)
 
 
 def settings_of(options: argparse.Namespace, defaults: Values) -> Values:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -21,6 +22,15 @@ def results_alone() -> Iterator[None]:
             yield
     finally:
         _results.pop()
+
+
+@contextmanager
+def until_output_closes() -> Iterator[None]:
+    """End the block quietly if standard output is closed, as under ``| head``."""
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), _results[-1].fileno())
 
 
 def print_result(text: str = "") -> None:

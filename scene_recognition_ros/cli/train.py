@@ -5,6 +5,7 @@ from pathlib import Path
 
 from scene_recognition_ros.cli import options as shared
 from scene_recognition_ros.cli.output import print_result
+from scene_recognition_ros.recognition.model_folder import SPEC_FILE
 from scene_recognition_ros.sources.bag import open_bag
 from scene_recognition_ros.sources.bag_dataset import bag_dataset
 from scene_recognition_ros.sources.bag_frames import choose_cameras
@@ -19,11 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="The model folder to write.")
     shared.add_settings(parser, "device")
     shared.add_camera(parser)
+    shared.add_force(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     """Train, or go on with a run that was stopped."""
     recipe = load_recipe(options.recipe)
+    shared.check_outputs(options, [options.out / SPEC_FILE])
     if is_bag(options.data):
         with open_bag(options.data) as bag:
             dataset = bag_dataset(

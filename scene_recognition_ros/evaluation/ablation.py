@@ -9,6 +9,8 @@ from typing import Any
 
 from scene_recognition_ros.errors import SceneError
 from scene_recognition_ros.evaluation.photos import evaluate_photos
+from scene_recognition_ros.outputs import mark_replaceable
+from scene_recognition_ros.recognition.model_folder import SPEC_FILE
 from scene_recognition_ros.recognition.recognizer import Recognizer
 from scene_recognition_ros.settings import Settings
 from scene_recognition_ros.sources.datasets import Dataset, label_names
@@ -29,10 +31,10 @@ def ablate(
     for name, recipe in recipes.items():
         runs = []
         for seed, dataset in enumerate(datasets):
-            folder = out / f"{name}-{seed}"
-            result = folder / f"figures-{fingerprint(recipe.model_dump_json(), dataset, ten_crop)}.json"
+            result = _result(out / f"{name}-{seed}", recipe, dataset, ten_crop=ten_crop)
             if not result.exists():
-                train(dataset, recipe, folder, device=settings.device, seed=seed)
+                train(dataset, recipe, folder := result.parent, device=settings.device, seed=seed)
+                mark_replaceable([folder / SPEC_FILE])  # a study's model is only a step towards its figures
                 recognizer = Recognizer.from_settings(
                     replace(settings, model=str(folder)), labels=label_names(dataset.train)
                 )
@@ -44,6 +46,20 @@ def ablate(
         summary = {key: _over_seeds([run[key] for run in runs]) for key in FIGURES}
         table[name] = summary | {"sources": runs[0]["sources"]}
     return table
+
+
+def unfinished_runs(
+    datasets: Sequence[Dataset], recipes: Mapping[str, Recipe], out: Path, *, ten_crop: bool
+) -> list[Path]:
+    """Return the folders that a study would train into."""
+    runs = [
+        (out / f"{name}-{seed}", recipe, each) for name, recipe in recipes.items() for seed, each in enumerate(datasets)
+    ]
+    return [folder for folder, recipe, each in runs if not _result(folder, recipe, each, ten_crop=ten_crop).exists()]
+
+
+def _result(folder: Path, recipe: Recipe, dataset: Dataset, *, ten_crop: bool) -> Path:
+    return folder / f"figures-{fingerprint(recipe.model_dump_json(), dataset, ten_crop)}.json"
 
 
 def _over_seeds(values: Sequence[Any]) -> dict[str, float | None] | None:

@@ -50,6 +50,11 @@ class _MapFile(BaseModel):
     mode: Literal["trinary", "scale", "raw"] = "trinary"
 
 
+def map_picture(path: Path) -> Path:
+    """Return the picture that map_server's YAML file names."""
+    return path.parent / validate(_MapFile, read_yaml(path), path).image
+
+
 def read_map(path: Path) -> Occupancy:
     """Read map_server's YAML file and its picture."""
     spec = validate(_MapFile, read_yaml(path), path)
