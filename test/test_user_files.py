@@ -50,6 +50,9 @@ def test_builtin_sets():
         ("a.txt", "- kitchen\n- no\n"),
         ("a.csv", "My rooms;;\n;;\nLABEL;Floor;\nkitchen;1;\n;;\nno;2;\n"),
         ("a.csv", '"kitchen",\n"no",\n'),
+        ("a.csv", "# rooms\nkitchen\nno\n"),
+        ("a.txt", "# rooms\nkitchen\nno\n"),
+        ("a.yaml", "names:\n  0: kitchen\n  1: no\n"),
         ("a.YAML", "[kitchen, no]"),
         ("a.yml", "labels:\n  kitchen:\n  no:\n"),
         ("a.json", '[{"name": "kitchen"}, {"name": "no"}]'),
@@ -70,6 +73,28 @@ def test_descriptions_and_synonyms(saved, name, text):
     assert load_labels(saved(name, text)) == (Label("den", "a room, with sofas", ("snug", "lounge")),)
 
 
+def test_a_text_file_has_no_header(saved):
+    assert [label.name for label in load_labels(saved("a.txt", "lobby\nroom\nname\n"))] == ["lobby", "room", "name"]
+
+
+@pytest.mark.parametrize(("unit", "end"), [("(ms)", "90000"), ("[min]", "1.5"), ("(ns)", "9e10"), ("(mm:ss)", "1:30")])
+def test_a_truths_units_are_used(saved, unit, end):
+    (interval,) = read_truth(saved("t.csv", f"start {unit},end {unit},label\n0,{end},den\n")).intervals
+    assert interval.end == pytest.approx(90)
+
+
+@pytest.mark.parametrize(("unit", "end", "cause"), [("frames", "90", "in 'frames'"), ("ms", "1:30", "plain number")])
+def test_a_truths_units_are_refused(saved, unit, end, cause):
+    with pytest.raises(SceneError, match=cause):
+        read_truth(saved("t.csv", f"start ({unit}),end ({unit}),label\n0,{end},den\n"))
+
+
+def test_truth_after_the_end_is_named(saved, caplog):
+    truth = read_truth(saved("t.csv", "start,end,label\n0,6.5,den\n60,90,garage\n"))
+    truth.check_overlap(6.0, saved("bag", ""))
+    assert ("garage from 60 s" in caplog.text, "den from" in caplog.text) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -87,6 +112,9 @@ def test_a_labels_objects(saved, name, text):
     [
         ("a.yaml", "den: {objects: {sofa: 1}}", "lists of text"),
         ("a.yaml", f"den: {{objects: {list(range(201))}}}", "limit of 200"),
+        ("a.csv", "lobby\nroom\nbathroom\n", "Line 2, 'room', could be a header"),
+        ("a.yaml", "version: 1\nrooms: [kitchen, office]", "looks like a list of labels"),
+        ("a.yaml", "places: [kitchen, office]", "a label or a heading"),
         ("a.txt", "", "no labels"),
         ("a.txt", "kitchen, has a stove\nhall, is long", "Line 1 could be several"),
         ("a.txt", "Living Room\nliving_room", "same room"),

@@ -23,6 +23,7 @@ _COLUMNS = {
     "synonyms": ("synonyms", "synonym"),
     "objects": ("objects", "object"),
 }
+_HEADINGS = {"labels", "rooms", "names", "classes"}
 _FILE_SUFFIXES = (".yaml", ".yml", ".json", ".txt", ".csv", ".tsv")
 
 
@@ -99,17 +100,25 @@ def split_names(text: str) -> list[str]:
 
 
 def _read_file(path: Path) -> tuple[Label, ...]:
-    structured = path.suffix.lower() in {".yaml", ".yml", ".json"}
+    """The extension decides the format."""
+    suffix = path.suffix.lower()
+    structured = suffix in {".yaml", ".yml", ".json"}
     content = read_yaml(path) if structured else read_text(path, limit=MAX_YAML_BYTES)
     try:
-        return checked(_from_yaml(content) if structured else _from_text(content))
+        return checked(
+            (_from_yaml if structured else _from_table if suffix in {".csv", ".tsv"} else _from_lines)(content)
+        )
     except SceneError as error:
         raise SceneError(f"{path}: {error}") from error
 
 
-def _from_text(text: str) -> list[Label]:
-    if (rows := read_table(text, _COLUMNS, required=["name"])) is not None:
-        return [_label(row.cells["name"], {key: row.cells.get(key, "") for key in list(_COLUMNS)[1:]}) for row in rows]
+def _from_table(text: str) -> list[Label]:
+    if (rows := read_table(text, _COLUMNS, required=["name"])) is None:
+        return _from_lines(text)
+    return [_label(row.cells["name"], {key: row.cells.get(key, "") for key in list(_COLUMNS)[1:]}) for row in rows]
+
+
+def _from_lines(text: str) -> list[Label]:
     lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
     lines = [(number, line) for number, line in lines if split_names(line) and not line.startswith("#")]
     labels = []
@@ -119,15 +128,27 @@ def _from_text(text: str) -> list[Label]:
         if not names or (len(names) > 1 and (len(lines) > 1 or description)):
             raise SceneError(
                 f"Line {number} could be several labels, or one with more words about it. Write one `name` or "
-                "`name: description` a line, or begin with the header `label,description,synonyms,objects`."
+                "`name: description` a line, or use a .csv file with the header `label,description,synonyms,objects`."
             )
         labels += [_label(name, description) for name in names]
     return labels
 
 
+def _under_heading(content: dict[str, Any]) -> Any:
+    """Return what a mapping has under ``labels:`` or the like, or else the mapping."""
+    headings = [key for key in content if key.lower() in _HEADINGS]
+    if headings and len(content) > 1:
+        raise SceneError(f"{headings[0]!r} looks like a list of labels. Keep nothing else in the file.")
+    if not headings and len(content) == 1 and isinstance(next(iter(content.values())), list):
+        raise SceneError(f"{next(iter(content))!r} could be a label or a heading. Write `labels:` or `synonyms:`.")
+    return content[headings[0]] if headings else content
+
+
 def _from_yaml(content: Any) -> list[Label]:
-    if isinstance(content, dict) and [key.lower() for key in content] in (["labels"], ["rooms"]):
-        (content,) = content.values()
+    if isinstance(content, dict):
+        content = _under_heading(content)
+    if isinstance(content, dict) and content and set(content) == set(map(str, range(len(content)))):  # as YOLO's are
+        content = list(content.values())
     if isinstance(content, dict):
         return [_label(name, details) for name, details in content.items()]
     if not isinstance(content, list):

@@ -1,6 +1,7 @@
 """Which room a recording is in, and when."""
 
 import itertools
+import logging
 import math
 import re
 from bisect import bisect_right
@@ -14,12 +15,23 @@ from scene_recognition_ros.sources.bag import Bag
 from scene_recognition_ros.storage import read_text
 from scene_recognition_ros.tables import SEPARATORS, Row, read_table
 
+log = logging.getLogger(__name__)
+
 SCENE_LABEL = "scene_recognition_ros/msg/SceneLabel"
 
+_END_SLACK = 1.0
+"""Seconds. The last interval's end is often rounded up."""
 _COLUMNS = {
     "start": ("start", "start s", "start time", "begin", "from"),
     "end": ("end", "end s", "end time", "stop", "to"),
     "label": ("label", "room", "scene", "class"),
+}
+_SECONDS_A_UNIT = {
+    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds", "m:ss", "mm:ss", "h:mm:ss", "hh:mm:ss"), 1.0),
+    **dict.fromkeys(("ms", "msec", "milliseconds"), 1e-3),
+    **dict.fromkeys(("us", "µs", "microseconds"), 1e-6),
+    **dict.fromkeys(("ns", "nsec", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("min", "mins", "minutes"), 60.0),
 }
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?\+?(\d*[.,]?\d+(?:e[+-]?\d+)?|\d+\.)\s*(?:s|secs?|seconds?)?", re.IGNORECASE)
 _GROUPED = re.compile(r"^\d{1,3}(?:(?:,\d{3})+(?=\.)|(?:\.\d{3})+(?=,)|(?:\s\d{3})+)")
@@ -63,12 +75,14 @@ class Truth:
             yield Interval(max(start, interval.start), min(end, interval.end), interval.label)
 
     def check_overlap(self, duration: float, recording: Path) -> None:
-        """Refuse a truth that says nothing about a recording's time."""
+        """Refuse a truth that says nothing about a recording's time, and name what lies after its end."""
         if not any(self.during(0, duration)):
             raise SceneError(
                 f"The truth covers none of the {duration:.1f} s of {recording}. "
                 "Its times must be seconds from the recording's start."
             )
+        if late := [f"{part.label} from {part.start:g} s" for part in self.during(duration + _END_SLACK, math.inf)]:
+            log.warning("%s ends at %.1f s, so this truth is left out: %s.", recording, duration, ", ".join(late[:10]))
 
     def at(self, time: float) -> str | None:
         """Return the room at a moment."""
@@ -109,12 +123,25 @@ def _times(row: Row) -> tuple[str, str]:
 
 
 def _interval(row: Row, decimal_marks: set[str]) -> Interval:
-    start, end = (_seconds(cell, row.line, decimal_marks) for cell in _times(row))
+    start, end = (
+        _seconds(cell, row.line, decimal_marks) * _scale(cell, row.units[column], row.line)
+        for column, cell in zip(("start", "end"), _times(row), strict=True)
+    )
     if end <= start:
         raise SceneError(f"Line {row.line} ends at {end:g} s, which is not after its start at {start:g} s.")
     if not (label := " ".join(row.cells["label"].split())):
         raise SceneError(f"Line {row.line} has no label. Name the room, or remove the line.")
     return Interval(start, end, label)
+
+
+def _scale(cell: str, unit: str, line: int) -> float:
+    if (seconds := _SECONDS_A_UNIT.get(unit)) is None:
+        raise SceneError(f"The header gives times in {unit[:40]!r}. Give them in s, ms, us, ns or min.")
+    if seconds != 1 and re.search(r":|[a-z]$", cell, re.IGNORECASE):
+        raise SceneError(
+            f"Line {line}: {cell} is not a plain number of {unit}, as the header says. Change one of them."
+        )
+    return seconds
 
 
 def _seconds(cell: str, line: int, decimal_marks: set[str]) -> float:
