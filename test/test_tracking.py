@@ -57,7 +57,7 @@ def test_views_that_say_nothing_keep_the_room_and_let_its_confidence_fade():
 
 def test_staring_at_a_doubtful_view_makes_it_no_surer():
     doubtful, clear = (filtered([view] * 600, 2) for view in ((0, 1, 0, 0), KITCHEN))
-    assert doubtful[-1].confidence < 0.7 < clear[-1].confidence
+    assert doubtful[-1].confidence <= doubtful[10].confidence < 0.85 < clear[-1].confidence  # after 10 min, and 5 s
 
 
 def test_views_that_fit_nothing_end_in_unknown():
